@@ -1,0 +1,1 @@
+"""Occlusion boundaries, from spectral clustering."""

@@ -1,0 +1,85 @@
+"""Every parameter, declared once. Validation, ROS parameters and the docs come from here."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What a setting means and which values it takes. Its default fixes its type."""
+
+    default: Any
+    help: str
+    unit: str = ""
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    def checked(self, name: str, value: Any) -> Any:
+        """The value in this parameter's type, or a ValueError that says what is allowed."""
+        kind = type(self.default)
+        accepted = {float: Real, int: Integral}.get(kind, kind)
+        if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
+            wanted = {float: "a number", int: "a whole number", bool: "true or false", str: "text"}
+            raise ValueError(f"{name} must be {wanted[kind]}, not {value!r}")
+        typed = kind(value)
+        if self.limits and not self.limits[0] <= typed <= self.limits[1]:
+            span = f"{self.limits[0]:g} to {self.limits[1]:g} {self.unit}".strip()
+            raise ValueError(f"{name} must be from {span}, not {value!r}")
+        if self.choices and typed not in self.choices:
+            raise ValueError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
+        return typed
+
+
+def _declare(default: Any, help: str, **details: Any) -> Any:
+    return field(default=default, metadata={"parameter": Parameter(default, help, **details)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Settings of a pipeline. The defaults suit every camera: thresholds follow measured noise."""
+
+    min_depth: float = _declare(
+        0.0, "Ignore anything nearer than this.", unit="m", limits=(0, 1000)
+    )
+    max_depth: float = _declare(
+        0.0, "Ignore anything farther than this. 0 sets no limit.", unit="m", limits=(0, 1000)
+    )
+    threads: int = _declare(
+        1,
+        "2 finds boundaries beside surfaces, for less latency and the same results.",
+        limits=(1, 2),
+    )
+
+    # Surfaces
+
+    # Boundaries
+
+    def __post_init__(self) -> None:
+        for name, parameter in PARAMETERS.items():
+            object.__setattr__(self, name, parameter.checked(name, getattr(self, name)))
+        if 0 < self.max_depth <= self.min_depth:
+            raise ValueError(
+                f"max_depth ({self.max_depth:g} m) must exceed min_depth ({self.min_depth:g} m), "
+                "or be 0 for no limit"
+            )
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> "Config":
+        """A Config from names and values that a user typed."""
+        for name in values:
+            if name not in PARAMETERS:
+                raise ValueError(unknown_parameter(name, PARAMETERS))
+        return cls(**values)
+
+
+PARAMETERS: dict[str, Parameter] = {f.name: f.metadata["parameter"] for f in fields(Config)}
+
+
+def unknown_parameter(name: str, known: Mapping[str, Parameter]) -> str:
+    """The message for a misspelt name, with the likeliest right one."""
+    close = difflib.get_close_matches(str(name), list(known), n=1)
+    remedy = f"did you mean {close[0]!r}?" if close else f"the parameters are {', '.join(known)}"
+    return f"unknown parameter {name!r}: {remedy}"

@@ -1,0 +1,1 @@
+"""Scores, and rendered scenes to score on."""

@@ -1,0 +1,1 @@
+"""Depth encodings, files and bags, shared by the node and the command line."""

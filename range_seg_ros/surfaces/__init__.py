@@ -1,0 +1,1 @@
+"""Surfaces, from a Gaussian mixture over normals."""
