@@ -1,0 +1,42 @@
+# `make demo` and `make test` set up all that they need, in $(VENV), with or without ROS.
+
+PYTHON ?= python3
+# More requirements for pip, such as PINS="ros-rclpy==7.1.6" for Jazzy's wheels.
+PINS ?=
+
+ifdef ROS_DISTRO
+VENV ?= .venv-$(ROS_DISTRO)
+VENV_OPTIONS := --system-site-packages
+EXTRAS := test,lint
+# ROS's compiled modules, such as cv_bridge, work only with the NumPy series they were built for.
+NUMPY := $(shell $(PYTHON) -c "import numpy; print('\"numpy==%s.*\"' % numpy.__version__[0])")
+else
+VENV ?= .venv
+EXTRAS := test,lint,ros
+endif
+
+READY := $(VENV)/installed
+
+.PHONY: demo test docs clean
+
+demo: $(READY)
+	$(VENV)/bin/python -m range_seg_ros.ros.demo
+
+test: $(READY)
+	$(VENV)/bin/python -m ruff format --check
+	$(VENV)/bin/python -m ruff check
+	$(VENV)/bin/python -m mypy
+	$(VENV)/bin/python -m pytest
+
+# Rewrites the two files that come from the parameter declarations.
+docs: $(READY)
+	$(VENV)/bin/python -m range_seg_ros.ros.reference
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(READY): setup.py
+	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --upgrade pip
+	$(VENV)/bin/python -m pip install --editable ".[$(EXTRAS)]" $(NUMPY) $(PINS)
+	touch $@
