@@ -9,11 +9,22 @@ from typing import Any
 import yaml
 
 _LARGEST_FILE = 2**18  # bytes; a calibration takes about 1,000 and a robot's parameters 50,000
+_MOST_ALIASES = 24
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
 
 
 class _Loader(yaml.SafeLoader):
     """Reads 1e-3 as a number, as ROS and JSON do, and refuses a name that is given twice."""
+
+    _aliases = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        # A few aliases of aliases can stand for more values than any reader could visit.
+        if self.check_event(yaml.AliasEvent):
+            self._aliases += 1
+            if self._aliases > _MOST_ALIASES:
+                raise ValueError(f"the file has more than {_MOST_ALIASES} *aliases")
+        return super().compose_node(parent, index)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         seen = set()
@@ -45,21 +56,17 @@ def read_mapping(path: Path) -> dict[Any, Any]:
     text = text.replace("%YAML:", "#YAML:", 1).replace("\u00a0", " ")
     if text.lstrip().startswith("{"):
         text = text.replace("\t", " ")
-    try:
-        documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        remedy = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise ValueError(
-            f"line {line} is not valid YAML or JSON: {error.problem}{remedy}"
-        ) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ValueError(f"the file is not valid YAML or JSON: {error}") from None
+    documents = _documents(text)
     if any(document != documents[0] for document in documents):
         raise ValueError("the file holds several documents, parted by ---; keep one")
     if documents and not isinstance(documents[0], dict):
         raise ValueError("the file must hold `name: value` lines, with a space after each colon")
     return documents[0] if documents else {}
+
+
+def read_value(text: str) -> Any:
+    """One value, typed as it would be in a file."""
+    return next(iter(_documents(text)), None)
 
 
 def refuse_misspelt(names: Iterable[Any], known: Iterable[str]) -> None:
@@ -69,3 +76,16 @@ def refuse_misspelt(names: Iterable[Any], known: Iterable[str]) -> None:
         close = difflib.get_close_matches(name, known, n=1, cutoff=0.85)
         if close and name not in known:
             raise ValueError(f"unknown name {name!r}: did you mean {close[0]!r}?")
+
+
+def _documents(text: str) -> list[Any]:
+    try:
+        return [document for document in yaml.load_all(text, _Loader) if document is not None]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        remedy = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        raise ValueError(
+            f"line {line} is not valid YAML or JSON: {error.problem}{remedy}"
+        ) from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ValueError(f"the file is not valid YAML or JSON: {error}") from None
