@@ -33,9 +33,15 @@ class Sample:
     support: NDArray | None = None  # non-zero inside the table
     exact_depth: NDArray | None = None  # metres, without noise or holes
     exact_normals: NDArray | None = None  # H x W x 3, facing the camera
-    pose: NDArray | None = None  # 4 x 4, from the camera's frame to the world's
+    pose: NDArray | None = None  # 4 x 4, camera to world; only frames of a sequence have one
 
     @property
     def measured(self) -> NDArray[np.bool_]:
         """The pixels that have depth."""
         return np.isfinite(self.depth) & (self.depth > 0)
+
+    @property
+    def metres(self) -> NDArray[np.float32]:
+        """The depth in metres, NaN where there is none."""
+        scale = self.camera.depth_scale or (1.0 if self.depth.dtype.kind == "f" else 0.001)
+        return np.where(self.measured, self.depth * scale, np.nan).astype(np.float32)

@@ -1,6 +1,7 @@
 """Depth frames of a scene, with their truth or without."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,15 +45,15 @@ def render(
         boundary_tolerance=0 if sensor == "ideal" else _NOISY_TOLERANCE,
         exact_depth=view.depth,
         exact_normals=np.moveaxis(view.normals, 0, 2),
-        pose=scene.pose(angle),
     )
 
 
 def orbit(
     scene: Scene, frames: int, sensor: str = "structured", size: tuple[int, int] = VGA
 ) -> Iterator[Sample]:
-    """Frames from a camera that circles the table at one degree a frame."""
-    return (render(scene, sensor, size, angle) for angle in range(frames))
+    """Frames from a camera that circles the table at one degree a frame, with poses."""
+    for angle in range(frames):
+        yield replace(render(scene, sensor, size, angle), pose=scene.pose(angle))
 
 
 def swaying_loop(

@@ -1,0 +1,153 @@
+"""Every score that a set's truth allows, gathered frame by frame."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from statistics import median
+
+from numpy.typing import NDArray
+
+from range_seg_ros.config import Config
+from range_seg_ros.evaluation.boundary_scores import BoundaryScore, score_boundaries
+from range_seg_ros.evaluation.hoover import classify
+from range_seg_ros.evaluation.id_scores import flow, score_ids
+from range_seg_ros.evaluation.object_scores import object_f, purity_and_pieces, table_in_one_piece
+from range_seg_ros.evaluation.sample import Sample
+from range_seg_ros.evaluation.shape_scores import shape_errors, squared_depth_errors
+from range_seg_ros.evaluation.tally import Ratio
+from range_seg_ros.pipeline import Pipeline
+from range_seg_ros.result import Result
+
+CLUTTERED = 10  # true objects in a frame
+
+# The name of each score, and how a table shows it.
+SCORES = {
+    "frames": ("Frames", "d"),
+    "labelled": ("Measured pixels labelled", ".1%"),
+    "true_surfaces": ("True surfaces", "d"),
+    "correct": ("  correct", "d"),
+    "over_segmented": ("  over-segmented", "d"),
+    "under_segmented": ("  under-segmented (found regions)", "d"),
+    "missed": ("  missed", "d"),
+    "noise": ("  noise (found regions)", "d"),
+    "surfaces_correct": ("Surfaces correct", ".1%"),
+    "flat_correct": ("Flat faces correct", ".1%"),
+    "curved_correct": ("Curved faces correct", ".1%"),
+    "worst_table": ("Worst table in one piece", ".1%"),
+    "purity": ("Purity", ".3f"),
+    "pieces": ("Pieces per object", ".2f"),
+    "boundary_precision": ("Boundary precision", ".3f"),
+    "boundary_recall": ("Boundary recall", ".3f"),
+    "boundary_f": ("Boundary F", ".3f"),
+    "boundary_thickness": ("Boundary thickness", ".2f"),
+    "object_f": ("Object F", ".3f"),
+    "object_f_cluttered": (f"  in frames of {CLUTTERED} objects or more", ".3f"),
+    "object_precision": ("Found object pixels that lie on objects", ".1%"),
+    "kind_correct": ("Kind of shape correct", ".1%"),
+    "normal_error": ("Median normal error, degrees", ".2f"),
+    "radius_error": ("Median radius error", ".1%"),
+    "depth_gain": ("RMS depth error, input over fitted", ".2f"),
+    "surface_ids_kept": ("Surface ids kept", ".1%"),
+    "surface_ids_kept_if_found_again": ("  of surfaces found again", ".1%"),
+    "surface_ids_strayed": ("  passed to another surface", ".1%"),
+    "object_ids_kept": ("Object ids kept", ".1%"),
+    "object_ids_kept_if_found_again": ("  of objects found again", ".1%"),
+    "object_ids_strayed": ("  passed to another object", ".1%"),
+}
+
+
+class Scorecard:
+    """Counts are pooled over the frames. Another method's labels or masks can be added too."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._ratios: dict[str, Ratio] = defaultdict(Ratio)
+        self._values: dict[str, list[float]] = defaultdict(list)
+        self._boundaries = BoundaryScore()
+
+    def add(self, sample: Sample, result: Result) -> None:
+        """Score each output that the sample has truth for."""
+        self._counts["frames"] += 1
+        self.add_labels(sample, result.labels)
+        self.add_boundaries(sample, result.boundaries)
+        if sample.objects is not None:
+            self._add_objects(sample.objects, result.objects, sample.measured)
+        if sample.surfaces is not None and sample.shapes:
+            for flat, right_kind, error in shape_errors(sample, result.labels, result.surfaces):
+                self._values["normal_error" if flat else "radius_error"].append(error)
+                self._ratios["kind_correct"] += Ratio(right_kind, 1)
+        if all(part is not None for part in (sample.exact_depth, sample.surfaces, sample.objects)):
+            self._ratios["depth_gain"] += squared_depth_errors(sample, result.fitted_depth)
+
+    def add_labels(self, sample: Sample, labels: NDArray) -> None:
+        measured = sample.measured
+        self._ratios["labelled"] += Ratio(int((labels[measured] > 0).sum()), int(measured.sum()))
+        if sample.surfaces is not None:
+            self._add_classes(sample.surfaces, sample.curved, labels)
+        if sample.support is not None and sample.support.any():
+            self._values["worst_table"].append(table_in_one_piece(sample.support, labels))
+        if sample.objects is not None:
+            purity, pieces = purity_and_pieces(sample.objects, labels, measured)
+            self._ratios["purity"] += purity
+            self._ratios["pieces"] += pieces
+
+    def add_boundaries(self, sample: Sample, mask: NDArray) -> None:
+        if sample.boundary is not None:
+            self._boundaries += score_boundaries(sample.boundary, mask, sample.boundary_tolerance)
+
+    def add_step(self, earlier: tuple[Sample, Result], later: tuple[Sample, Result]) -> None:
+        """Score the ids over two consecutive frames with poses."""
+        moved = flow(earlier[0], later[0])
+        for kind, output in (("surface", "labels"), ("object", "objects")):
+            score = score_ids(getattr(earlier[1], output), getattr(later[1], output), moved)
+            for name, ratio in score._asdict().items():
+                self._ratios[f"{kind}_ids_{name}"] += ratio
+
+    def scores(self) -> dict[str, float]:
+        """The scores that had something to count, in the order of SCORES."""
+        found = {**self._counts, **{name: ratio.value for name, ratio in self._ratios.items()}}
+        for name, values in self._values.items():
+            found[name] = min(values) if name == "worst_table" else median(values)
+        found["depth_gain"] = math.sqrt(found.get("depth_gain", math.nan))
+        found["boundary_f"] = self._boundaries.f
+        for name in ("precision", "recall", "thickness"):
+            found[f"boundary_{name}"] = getattr(self._boundaries, name).value
+        return {name: found[name] for name in SCORES if not math.isnan(found.get(name, math.nan))}
+
+    def _add_classes(self, truth: NDArray, curved: frozenset[int], labels: NDArray) -> None:
+        classes = classify(truth, labels)
+        swallowed = [label for group in classes.under.values() for label in group]
+        true = [*classes.correct, *classes.over, *swallowed, *classes.missed]
+        names = ("true_surfaces", "correct", "over_segmented", "under_segmented", "missed", "noise")
+        self._counts.update(dict(zip(names, map(len, (true, *classes)), strict=True)))
+        for label in true:
+            for name in ("surfaces", "curved" if label in curved else "flat"):
+                self._ratios[f"{name}_correct"] += Ratio(label in classes.correct, 1)
+
+    def _add_objects(self, truth: NDArray, found: NDArray, measured: NDArray) -> None:
+        f = object_f(truth, found, measured)
+        self._ratios["object_f"] += f
+        if f.whole >= CLUTTERED:
+            self._ratios["object_f_cluttered"] += f
+        on_object = truth[measured & (found > 0)] > 0
+        self._ratios["object_precision"] += Ratio(int(on_object.sum()), on_object.size)
+
+
+def evaluate(
+    samples: Iterable[Sample],
+    config: Config | None = None,
+    each: Callable[[Sample, Result], None] = lambda sample, result: None,
+) -> dict[str, float]:
+    """Run the pipeline and score it. It has no history, except along frames that have poses."""
+    pipeline, card = Pipeline(config or Config()), Scorecard()
+    earlier = None
+    for sample in samples:
+        if earlier is None or sample.pose is None:
+            pipeline.reset()
+        result = pipeline.process(sample.depth, sample.camera)
+        card.add(sample, result)
+        if earlier is not None and sample.pose is not None:
+            card.add_step(earlier, (sample, result))
+        earlier = None if sample.pose is None else (sample, result)
+        each(sample, result)
+    return card.scores()
