@@ -56,6 +56,22 @@ class Config:
     # Surfaces
 
     # Boundaries
+    boundary_min_step: float = _declare(
+        0.007,
+        "The smallest depth step that is a boundary, as a share of the depth. Noise raises it.",
+        limits=(0.001, 0.5),
+    )
+    boundary_features: str = _declare(
+        "scaled",
+        "scaled: free of slope and in units of the noise. raw: as published, with FAST corners.",
+        choices=("scaled", "raw"),
+    )
+    boundary_landmarks: int = _declare(
+        8, "Landmarks from which the spectral embedding is estimated.", limits=(2, 200)
+    )
+    boundary_eigenvectors: int = _declare(
+        2, "Eigenvectors in the spectral embedding.", limits=(2, 10)
+    )
 
     def __post_init__(self) -> None:
         for name, parameter in PARAMETERS.items():

@@ -1,0 +1,48 @@
+"""Two-means on the spectral embedding."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.compiled import kernel
+
+_ROUNDS = 50  # it settles in about three
+
+
+@kernel
+def two_means(embedding: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which columns join the group that starts from the last one, and not from the first.
+
+    Columns are compared by direction (Ng, Jordan and Weiss): their length only tells the degree.
+    """
+    dimensions, count = embedding.shape
+    unit = np.zeros((count, dimensions))
+    for i in range(count):
+        squares = 1e-300
+        for k in range(dimensions):
+            squares += embedding[k, i] * embedding[k, i]
+        for k in range(dimensions):
+            unit[i, k] = embedding[k, i] / np.sqrt(squares)
+
+    groups = np.zeros(count, np.bool_)
+    means = np.zeros((2, dimensions))
+    for k in range(dimensions):
+        means[0, k], means[1, k] = unit[0, k], unit[count - 1, k]
+    for _ in range(_ROUNDS):
+        sums = np.zeros((2, dimensions + 1))
+        changed = False
+        for i in range(count):
+            lead = 0.0
+            for k in range(dimensions):
+                lead += (means[1, k] - means[0, k]) * (2 * unit[i, k] - means[0, k] - means[1, k])
+            group = 1 if lead > 0 else 0
+            changed |= groups[i] != (group == 1)
+            groups[i] = group == 1
+            for k in range(dimensions):
+                sums[group, k] += weights[i] * unit[i, k]
+            sums[group, dimensions] += weights[i]
+        if not changed:
+            break
+        for group in range(2):
+            for k in range(dimensions):
+                means[group, k] = sums[group, k] / sums[group, dimensions]
+    return groups
