@@ -56,7 +56,8 @@ def as_depth(picture: NDArray) -> NDArray:
 def _stated_size(payload: bytes | memoryview) -> tuple[str, int, int]:
     start = bytes(payload[:8])
     if start == _PNG:
-        return ("PNG", *struct.unpack_from(">II", payload, 16))
+        width, height = struct.unpack_from(">II", payload, 16)
+        return "PNG", width, height
     if start[:2] in _TIFF_ORDERS:
         return ("TIFF", *_tiff_size(payload, _TIFF_ORDERS[start[:2]]))
     if start.startswith(_JPEG):

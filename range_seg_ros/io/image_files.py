@@ -10,7 +10,6 @@ from range_seg_ros.io.depth_codecs import as_depth, decode_picture
 from range_seg_ros.io.file_errors import naming
 from range_seg_ros.limits import MAX_PIXELS, check_size
 
-IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
 _LARGEST_FILE = 16 * MAX_PIXELS + 2**20  # bytes: four uncompressed float channels and a header
 
 

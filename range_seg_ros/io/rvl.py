@@ -43,7 +43,7 @@ def _expand(words: NDArray[np.uint32], pixels: NDArray[np.uint16]) -> int:
     expecting = _ZEROS
     done = pending = previous = number = shift = 0
     for index in range(words.size):
-        word = np.int64(words[index])
+        word = int(words[index])
         for position in range(28, -4, -4):
             nibble = word >> position
             number |= (nibble & 7) << shift

@@ -1,0 +1,86 @@
+"""Finding a bag's depth topic, its CameraInfo and its depth unit."""
+
+import re
+from collections.abc import Iterable
+
+from range_seg_ros.io.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, Bag
+from range_seg_ros.io.depth_messages import declared_encoding, is_depth_encoding
+
+_TRANSPORT = re.compile(r"/(compressedDepth|compressed)$")
+# Images that share depth's encodings, among them the node's own outputs.
+_NOT_DEPTH = re.compile(
+    r"[/_](ir|infra\d?|infrared|amplitude|confidence|disparity|labels|objects|fitted_depth)(?![^/_])",
+    re.IGNORECASE,
+)
+_REALSENSE_IMAGE = re.compile(r"(/device_\d+/sensor_\d+)(/[^/]+)/image/data$")
+
+
+def find_depth_topic(bag: Bag, wanted: str | None) -> str:
+    """The topic that `wanted` names, or the only depth topic. A ValueError lists the choices."""
+    images = {topic: _encoding(bag, topic) for topic in bag.topics_of(IMAGE, COMPRESSED_IMAGE)}
+    if wanted:
+        found = _matching(images, wanted)
+    else:
+        found = [topic for topic, kind in images.items() if is_depth_encoding(kind)]
+        found += [topic for topic, kind in images.items() if not kind and "depth" in topic.lower()]
+        found = [topic for topic in found if not _NOT_DEPTH.search(topic)]
+        found = [topic for topic in found if "depth" in topic.lower()] or found
+    cameras = {_TRANSPORT.sub("", topic) for topic in found}
+    if len(cameras) == 1:
+        # One camera in several transports: `compressed` is often JPEG, and raw is quickest.
+        return min(found, key=lambda t: (t.endswith("/compressed"), -bag.topics[t].messages, t))
+    if not images:
+        kinds = {topic: f"{kind}, " for topic, (kind, _) in bag.topics.items()}
+        raise ValueError(f"the bag has no images; its topics are:{_listed(bag, kinds) or ' none'}")
+    choices = _listed(bag, {t: f"{images[t]}, " if images[t] else "" for t in found or images})
+    if found:
+        raise ValueError(f"the bag has several depth topics; choose one with --topic:{choices}")
+    if wanted:
+        raise ValueError(f"the bag has no image topic {wanted}; its image topics are:{choices}")
+    raise ValueError(
+        "the bag has no depth topic; record the camera's 16UC1, mono16 or 32FC1 depth, "
+        f"or choose one of its image topics with --topic:{choices}"
+    )
+
+
+def find_info_topic(bag: Bag, depth_topic: str, wanted: str | None) -> str:
+    """The CameraInfo topic that `wanted` names, or the one that belongs to the depth topic."""
+    infos = bag.topics_of(CAMERA_INFO)
+    base = _TRANSPORT.sub("", depth_topic)
+    usual = [f"{base.rpartition('/')[0]}/camera_info", f"{base}/camera_info"]
+    if realsense := _REALSENSE_IMAGE.match(base):
+        usual = [f"{realsense[1]}{realsense[2]}/info/camera_info"]
+    for name in [wanted] if wanted else usual:
+        if found := _matching(infos, name):
+            return found[0]
+    others = f", or one of these with --info-topic:{_listed(bag, dict.fromkeys(infos, ''))}"
+    raise ValueError(
+        f"the bag has no CameraInfo on {wanted or usual[0]}; give the camera with "
+        f"--intrinsics FX FY CX CY or --camera FILE{others if infos else ''}"
+    )
+
+
+def find_unit_topic(bag: Bag, depth_topic: str) -> str | None:
+    """Where a bag from the RealSense viewer or SDK states its metres per unit."""
+    realsense = _REALSENSE_IMAGE.match(depth_topic)
+    topic = f"{realsense[1]}/option/Depth Units/value" if realsense else None
+    return topic if topic in bag.topics else None
+
+
+def _encoding(bag: Bag, topic: str) -> str:
+    message = bag.first_message(topic)
+    return declared_encoding(message) if message else ""
+
+
+def _matching(topics: Iterable[str], wanted: str) -> list[str]:
+    """The topic of that name, give or take its outer slashes, or else its transports."""
+    name = wanted.strip("/")
+    exact = [topic for topic in topics if topic.strip("/") == name]
+    return exact or [topic for topic in topics if _TRANSPORT.sub("", topic).strip("/") == name]
+
+
+def _listed(bag: Bag, details: dict[str, str]) -> str:
+    return "".join(
+        f"\n  {topic} ({detail}{bag.topics[topic].messages} in all)"
+        for topic, detail in details.items()
+    )

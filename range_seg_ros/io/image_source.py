@@ -1,0 +1,62 @@
+"""The depth frames in a set of image files, each with the camera given or the one beside it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from range_seg_ros.io.camera_files import read_calibration
+from range_seg_ros.io.camera_info import Calibration, CameraFitter
+from range_seg_ros.io.file_errors import naming
+from range_seg_ros.io.folders import frame_name
+from range_seg_ros.io.image_files import read_depth
+from range_seg_ros.io.sources import USUAL_RATE, DepthFrame, SourceOptions
+
+
+class ImageSource:
+    """Reads the images of one folder in turn."""
+
+    rate = USUAL_RATE
+
+    def __init__(self, images: list[Path], options: SourceOptions, warn: Callable[[str], Any]):
+        self._images, self._options = images, options
+        self._reading = images[0]
+        self._fitter = CameraFitter(lambda text: warn(f"{self._reading}: {text}"))
+        self.count = len(images)
+
+    def close(self) -> None:
+        """Nothing stays open between images."""
+
+    def frames(self) -> Iterator[DepthFrame | ValueError]:
+        for index, image in enumerate(self._images):
+            self._reading = image
+            try:
+                yield self._frame(index, image)
+            except ValueError as error:
+                yield error
+
+    def _frame(self, index: int, image: Path) -> DepthFrame:
+        depth = read_depth(image)
+        calibration, scale = self._calibration(image)
+        with naming(image):
+            camera = self._fitter.camera_for(
+                depth, calibration, bool(self._options.rectified), scale
+            )
+        follows = self._options.sequence and index > 0
+        time = round((1 + index / self.rate) * 1e9)  # to ROS, time 0 means "the latest"
+        return DepthFrame(index, str(image), depth, camera, follows, time)
+
+    def _calibration(self, image: Path) -> tuple[Calibration, float | None]:
+        given, scale = self._options.calibration, self._options.depth_scale
+        beside = image.with_name(f"{frame_name(image)}.json")
+        if given is None:
+            if not beside.exists():
+                raise ValueError(
+                    f"{image}: its camera is not known; give --intrinsics FX FY CX CY or "
+                    f"--camera FILE, or put fx, fy, cx and cy in {beside.name} beside it"
+                )
+            return read_calibration(beside), scale
+        if not (scale or given.raw.depth_scale):
+            with suppress(ValueError):  # other intrinsics do not change the image's unit
+                scale = read_calibration(beside).raw.depth_scale
+        return given, scale

@@ -1,0 +1,111 @@
+"""The files that hold one frame's results. docs/command-line.md describes their formats."""
+
+import io
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from range_seg_ros.io.image_files import encode_image
+from range_seg_ros.io.outputs import points_payload
+from range_seg_ros.io.sources import DepthFrame
+from range_seg_ros.result import Result
+from range_seg_ros.surfaces.table import KINDS
+
+FORMAT_VERSION = 1  # raise it when a reader of the old files would misread the new ones
+_DECIMALS = 6  # micrometres, and millionths of a unit vector
+_SURFACE_NUMBERS = ("area", "centroid", "normal", "offset", "rms", "radius", "center", "axis")
+
+
+def encode_file(file: str, frame: DepthFrame, result: Result) -> bytes:
+    """The content of one of the files that OUTPUT_KINDS names, such as `labels.png`."""
+    output, _, form = file.partition(".")
+    if form == "json":
+        return _document(frame, output, _ROWS[output](result))
+    if form == "pcd":
+        return _point_cloud(result)
+    if form == "npy":
+        content = io.BytesIO()
+        np.save(content, getattr(result, output))
+        return content.getvalue()
+    return encode_image(getattr(result, output), f".{form}")
+
+
+def _surface_rows(result: Result) -> list[dict[str, Any]]:
+    table = result.surfaces.table
+    columns = {
+        "label": table["label"].tolist(),
+        "kind": [KINDS[kind] for kind in table["kind"]],
+        "pixels": table["pixels"].tolist(),
+        **{name: _column(table[name]) for name in _SURFACE_NUMBERS},
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _outline_rows(result: Result) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": int(surface.label),
+            "exterior": _rounded(surface.outline.exterior),
+            "holes": [_rounded(hole) for hole in surface.outline.holes],
+        }
+        for surface in result.surfaces
+        if surface.outline is not None
+    ]
+
+
+def _object_rows(result: Result) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": int(thing.label),
+            "pixels": int(thing.pixels),
+            "surfaces": [int(label) for label in thing.surfaces],
+            "support": int(thing.support),
+            "center": _rounded(thing.center),
+            "rotation": _rounded(thing.rotation),
+            "size": _rounded(thing.size),
+        }
+        for thing in result.object_list
+    ]
+
+
+_ROWS: dict[str, Callable[[Result], list[dict[str, Any]]]] = {
+    "surfaces": _surface_rows,
+    "outlines": _outline_rows,
+    "objects": _object_rows,
+}
+
+
+def _rounded(values: Any) -> Any:
+    return np.asarray(values, float).round(_DECIMALS).tolist()
+
+
+def _column(values: np.ndarray) -> list[Any]:
+    """One number or vector a surface, and None where it does not apply: JSON has no NaN."""
+    known = np.isfinite(values) if values.ndim == 1 else np.isfinite(values).all(axis=1)
+    return [value if ok else None for value, ok in zip(_rounded(values), known, strict=True)]
+
+
+def _document(frame: DepthFrame, name: str, rows: list[dict[str, Any]]) -> bytes:
+    """JSON with one line a row, which people can read and grep."""
+    head: dict[str, Any] = {"format_version": FORMAT_VERSION, "source": frame.source}
+    if frame.stamp is not None:
+        head |= {"stamp_ns": frame.stamp, "frame_id": frame.frame_id}
+    height, width = frame.depth.shape
+    head |= {"width": width, "height": height, "camera": asdict(frame.camera)}
+    lines = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
+    body = ",".join(f"\n  {json.dumps(row)}" for row in rows)
+    return f'{{\n{lines} "{name}": [{body}\n ]\n}}\n'.encode()
+
+
+def _point_cloud(result: Result) -> bytes:
+    cloud = points_payload(result)
+    header = (
+        f"# range-seg format_version {FORMAT_VERSION}\n"
+        "VERSION 0.7\nFIELDS x y z label\nSIZE 4 4 4 4\nTYPE F F F U\nCOUNT 1 1 1 1\n"
+        f"WIDTH {cloud['width']}\nHEIGHT {cloud['height']}\nVIEWPOINT 0 0 0 1 0 0 0\n"
+        f"POINTS {cloud['width'] * cloud['height']}\nDATA binary\n"
+    )
+    return b"".join((header.encode(), cloud["data"]))
