@@ -1,0 +1,108 @@
+"""`range-seg run`: segment images and bags into files."""
+
+import signal
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
+
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
+
+from range_seg_ros.camera import Camera
+from range_seg_ros.cli.console import counted
+from range_seg_ros.cli.job import Job
+from range_seg_ros.cli.plan import Recording, earlier_results, plan_recordings
+from range_seg_ros.cli.report import Report
+from range_seg_ros.cli.writers import Products
+from range_seg_ros.config import Config
+from range_seg_ros.io.camera_files import read_calibration
+from range_seg_ros.io.camera_info import Calibration
+from range_seg_ros.io.output_kinds import BAG_SUFFIX, OUTPUT_KINDS, VIDEO_SUFFIX
+from range_seg_ros.io.sources import SourceOptions
+from range_seg_ros.pipeline import warm_up
+
+_MOST_WRITERS = 6  # threads; encoding a frame takes about this many times as long as segmenting it
+
+
+def run(arguments: Namespace, config: Config) -> int:
+    report = Report(arguments.quiet)
+    options = _source_options(arguments)
+    recordings = plan_recordings(arguments.inputs, arguments.out, report.warn)
+    jobs = min(effective_n_jobs(arguments.jobs), len(recordings))
+    products = _products(arguments, jobs)
+    _check_destination(arguments, recordings, products)
+    warm_up(report.say)
+    if not options.sequence and any(len(recording.images) > 1 for recording in recordings):
+        report.say("each image is segmented on its own; --sequence keeps ids through a recording")
+    with _stop_on_signals() as stop:
+        job = Job(config, options, products, report, stop)
+        # The kernels and codecs release the GIL, so threads use the cores without a start-up each.
+        Parallel(jobs, backend="threading", batch_size=1)(map(delayed(job.run), recordings))
+    report.finish(arguments.out, jobs)
+    if stop.is_set():
+        raise KeyboardInterrupt
+    return int(report.failed)
+
+
+def _source_options(arguments: Namespace) -> SourceOptions:
+    calibration = None
+    if arguments.camera:
+        calibration = read_calibration(arguments.camera)
+    elif arguments.intrinsics:
+        calibration = Calibration.from_camera(Camera(*arguments.intrinsics))
+    return SourceOptions(
+        calibration,
+        arguments.depth_scale or arguments.stream["depth_scale"] or None,
+        {"true": True, "false": False}.get(arguments.stream["rectified"]),
+        arguments.topic,
+        arguments.info_topic,
+        arguments.sequence,
+    )
+
+
+def _products(arguments: Namespace, jobs: int) -> Products:
+    kinds = [OUTPUT_KINDS[name] for name in arguments.outputs]
+    files = () if arguments.no_files else tuple(file for kind in kinds for file in kind.files)
+    bag = arguments.bag or arguments.bag_storage
+    topics = tuple(kind.topic for kind in kinds if bag and kind.topic)
+    if bag and not topics:
+        raise ValueError("the node has no topic for normals, so the bag needs other --outputs")
+    if not (files or topics or arguments.video):
+        raise ValueError("--no-files leaves nothing to write; add --bag or --video")
+    outputs = arguments.outputs if files or topics else ()
+    outputs += ("objects",) * ("markers" in topics) + ("preview",) * arguments.video
+    threads = min(max(cpu_count() // jobs, 1), _MOST_WRITERS)
+    return Products(
+        outputs, files, topics, arguments.bag_storage or "sqlite3", arguments.video, threads
+    )
+
+
+def _check_destination(
+    arguments: Namespace, recordings: list[Recording], products: Products
+) -> None:
+    if arguments.out.exists() and not arguments.out.is_dir():
+        raise ValueError(f"{arguments.out} is a file; -o takes a folder for the results")
+    whole = [BAG_SUFFIX] * bool(products.topics) + [VIDEO_SUFFIX] * products.video
+    if not arguments.overwrite and (earlier := earlier_results(recordings, products.files, whole)):
+        more = f" (and {counted(len(earlier) - 1, 'other result')})" * (len(earlier) > 1)
+        raise ValueError(
+            f"{earlier[0]} already exists{more}; give another folder with -o, or add --overwrite"
+        )
+
+
+@contextmanager
+def _stop_on_signals() -> Iterator[Event]:
+    """An event that Ctrl-C and SIGTERM set, so that frames under way are written whole."""
+    stop = Event()
+
+    def request_stop(*_: object) -> None:
+        if stop.is_set():  # the user will not wait
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = {kind: signal.signal(kind, request_stop) for kind in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for kind, handler in before.items():
+            signal.signal(kind, handler)
