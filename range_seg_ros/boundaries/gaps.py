@@ -6,68 +6,68 @@ All values are inverse depths, in which a plane's slope is the same everywhere a
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.boundaries.neighbours import at
+from range_seg_ros.boundaries.neighbours import AXES, at
 from range_seg_ros.compiled import helper
 
+_SIGMAS = 6.5  # the unit of a gap, where the noise sets it; its tails are far from Gaussian
+FAINTEST = 0.7  # units: a gap up to here has the feature 0
+_CLEAREST = 1.35  # units: from here on it has the feature 1, so the deepest step sets no scale
+DIAGONAL_WEIGHT = 0.75  # a diagonal neighbour is farther, so a fold falls more on the way to it
+
 # A rounded object gets steeper up to its outline, so its slope explains less than the far side's.
-_NEAR_SLOPE_WEIGHT = 0.8
-_FAR_SLOPE_WEIGHT = 0.4  # on top of the larger of the two slopes
-_ROUNDING_OFF = 0.004  # share of depth by which a surface that ends after one pixel falls away
+_NEAR_SLOPE_WEIGHT = np.float32(0.8)
+_FAR_SLOPE_WEIGHT = np.float32(0.4)  # on top of the larger of the two slopes
+# The share of depth by which a surface that ends after one more pixel is taken to fall away.
+_ROUNDING_OFF = np.float32(0.004)
 
 # Matching cameras turn a steep face into terraces, as wide as their matching window.
 _TERRACE_WIDTH = 9  # pixels
-_TALLEST_TERRACE = 0.035  # share of depth
+TALLEST_TERRACE = 0.035  # share of depth
 _TERRACING_NOISE = 0.001  # share of depth; a quieter camera terraces less, in proportion
 _NOISE_IN_TERRACES = 2.0  # sigmas: what noise alone adds to the tallest steps nearby
 
-_SLOPE_RUN = 3  # pixels over which a slope is measured to carry it across a hole
-_DOUBT_PER_PIXEL = 0.1  # by which each pixel of a hole raises the gap that is needed
-_DOUBT_AT_HOLE = 0.7  # where that starts: slopes over a longer run are less noisy
-# A shadow is focal length * baseline * step wide. A hole far wider hides something else.
-_WIDEST_BASELINE = 0.4  # metres: three times a wide camera's, since grazing faces go missing too
-_SHADOW_MARGIN = 4  # pixels
-_WIDEST_SHADOW = 0.3  # focal lengths
+
+@helper
+def gap_unit(own: np.float32, noise: np.float32, min_step: float) -> np.float32:
+    """The gap at which a pixel is as likely a boundary as not."""
+    return max(np.float32(min_step) * own, np.float32(_SIGMAS) * noise)
 
 
 @helper
-def gap_to_neighbour(
+def direction_weight(direction: int) -> np.float32:
+    return np.float32(1 if direction < AXES else DIAGONAL_WEIGHT)
+
+
+@helper
+def saturated(gap: float) -> np.float32:
+    """A gap, given in units, as a feature from 0 to 1."""
+    feature = (np.float32(gap) - np.float32(FAINTEST)) * np.float32(1 / (_CLEAREST - FAINTEST))
+    return min(max(feature, np.float32(0)), np.float32(1))
+
+
+@helper
+def slope_free_gap(
+    before: np.float32, own: np.float32, other: np.float32, beyond: np.float32
+) -> np.float32:
+    """The gap in the middle of four pixels in a line. The outer two may be missing."""
+    near = max(before - own, np.float32(0))
+    far = max(other - beyond, np.float32(0)) if beyond > 0 else near + _ROUNDING_OFF * own
+    return own - other - max(_NEAR_SLOPE_WEIGHT * near, far) - _FAR_SLOPE_WEIGHT * far
+
+
+@helper
+def terrace_height(
     inverse: NDArray[np.float32], y: int, x: int, dy: int, dx: int, noise: float
 ) -> float:
-    """The gap to the adjacent, measured pixel. `noise` is a share of depth."""
-    own, other = at(inverse, y, x), at(inverse, y + dy, x + dx)
-    step = own - other
-    near = max(at(inverse, y - dy, x - dx) - own, 0.0)
-    beyond = at(inverse, y + 2 * dy, x + 2 * dx)
-    far = max(other - beyond, 0.0) if beyond > 0 else near + _ROUNDING_OFF * own
-    explained = max(_NEAR_SLOPE_WEIGHT * near, far) + _FAR_SLOPE_WEIGHT * far
-    tallest = _TALLEST_TERRACE * own
-    if explained < step < tallest:
-        before = after = 0.0
-        for k in range(1, _TERRACE_WIDTH):
-            rise = at(inverse, y - (k + 1) * dy, x - (k + 1) * dx) - at(
-                inverse, y - k * dy, x - k * dx
-            )
-            fall = at(inverse, y + (k + 1) * dy, x + (k + 1) * dx) - at(
-                inverse, y + (k + 2) * dy, x + (k + 2) * dx
-            )
-            before = max(before, rise if rise < tallest else 0.0)
-            after = max(after, fall if fall < tallest else 0.0)
-        terraces = before + after - _NOISE_IN_TERRACES * noise * own
-        explained = max(explained, terraces * min(noise / _TERRACING_NOISE, 1.0))
-    return step - explained
-
-
-@helper
-def gap_across_hole(
-    inverse: NDArray[np.float32], y: int, x: int, dy: int, dx: int, span: int, focal: float
-) -> float:
-    """The gap to the pixel `span` away, beyond a band of missing depth."""
-    own, other = at(inverse, y, x), at(inverse, y + span * dy, x + span * dx)
-    step = own - other
-    if step <= 0 or span > _SHADOW_MARGIN + focal * min(step * _WIDEST_BASELINE, _WIDEST_SHADOW):
-        return 0.0
-    before = at(inverse, y - _SLOPE_RUN * dy, x - _SLOPE_RUN * dx)
-    beyond = at(inverse, y + (span + _SLOPE_RUN) * dy, x + (span + _SLOPE_RUN) * dx)
-    near = max(before - own, 0.0)
-    far = max(other - beyond, 0.0) if beyond > 0 else 0.0
-    return (step - span * (near + far) / _SLOPE_RUN) / (_DOUBT_AT_HOLE + _DOUBT_PER_PIXEL * span)
+    """How much of a low step the like steps before and after it explain."""
+    own = at(inverse, y, x)
+    tallest = np.float32(TALLEST_TERRACE * own)
+    rise = fall = none = np.float32(0)
+    near, far = at(inverse, y - dy, x - dx), at(inverse, y + 2 * dy, x + 2 * dx)
+    for k in range(2, _TERRACE_WIDTH + 1):
+        nearer = at(inverse, y - k * dy, x - k * dx)
+        farther = at(inverse, y + (k + 1) * dy, x + (k + 1) * dx)
+        rise = max(rise, nearer - near if nearer - near < tallest else none)
+        fall = max(fall, far - farther if far - farther < tallest else none)
+        near, far = nearer, farther
+    return (rise + fall - _NOISE_IN_TERRACES * noise) * min(noise / (_TERRACING_NOISE * own), 1.0)

@@ -4,45 +4,58 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
+from range_seg_ros.boundaries.gaps import DIAGONAL_WEIGHT, FAINTEST, gap_unit
+from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
+from range_seg_ros.compiled import helper, kernel
 
-_NO_NEIGHBOUR = np.iinfo(np.int32).max
+_GATHER_BITS = np.uint64(0x0102040810204080)  # a product with it has 8 flag bytes as its top bits
 
 
 @kernel
 def screen(
     inverse: NDArray[np.float32],
-    share: float,
-    floor: float,
+    noise: StepNoise,
+    min_step: float,
     rows: NDArray[np.int32],
     columns: NDArray[np.int32],
 ) -> int:
-    """List, in raster order, the pixels beside missing depth or beside a deeper pixel.
+    """List, in raster order, the pixels beside a hole or beside a clearly deeper pixel.
 
-    Deeper means by more than `share` of the inverse depth and by more than `floor`, in 1/m.
     Returns how many entries of `rows` and `columns` were written.
     """
     height, width = inverse.shape
-    # Positive floats sort like their bits, and an integer minimum vectorises better.
-    bits = inverse.view(np.int32)
-    deepest = np.full(width + 2, _NO_NEIGHBOUR, np.int32)
-    flags = np.zeros((width + 7) // 8 * 8, np.uint8)
+    bits = inverse.view(np.int32)  # positive floats sort like their bits, which vectorise better
+    flags = np.zeros((width + 63) // 64 * 64, np.uint8)
     words = flags.view(np.uint64)
-    kept, least = np.float32(1 - share), np.float32(floor)
     count = 0
     for y in range(height):
-        above, below = max(y - 1, 0), min(y + 1, height - 1)
-        for x in range(width):
-            deepest[x + 1] = min(bits[above, x], bits[y, x], bits[below, x])
-        for x in range(width):
-            own = inverse[y, x]
-            low = np.int32(min(deepest[x], deepest[x + 1], deepest[x + 2])).view(np.float32)
-            flags[x] = (own > 0) & ((low == 0) | ((low < own * kept) & (low < own - least)))
-        for i in range(len(words)):
-            word = words[i]
-            while word:
-                rows[count] = y
-                columns[count] = 8 * i + (np.int64(trailing_zeros(word)) >> 3)
+        above, row, below = bits[max(y - 1, 0)], bits[y], bits[min(y + 1, height - 1)]
+        for x in range(width - 2):
+            straight = min(row[x], row[x + 2], above[x + 1], below[x + 1])
+            diagonal = min(above[x], above[x + 2], below[x], below[x + 2])
+            flags[x + 1] = _stands_out(row[x + 1], straight, diagonal, noise, min_step)
+        for x, inner in ((0, min(1, width - 1)), (width - 1, max(width - 2, 0))):
+            deepest = min(row[inner], above[x], below[x], above[inner], below[inner])
+            flags[x] = _stands_out(row[x], deepest, deepest, noise, min_step)
+
+        for block in range(len(words) // 8):
+            listed = np.uint64(0)
+            for k in range(8):
+                listed |= (words[8 * block + k] * _GATHER_BITS >> np.uint64(56)) << np.uint64(8 * k)
+            while listed:
+                rows[count], columns[count] = y, 64 * block + np.int64(trailing_zeros(listed))
                 count += 1
-                word &= word - np.uint64(1)
+                listed &= listed - np.uint64(1)
     return count
+
+
+@helper
+def _stands_out(
+    pixel: int, straight: int, diagonal: int, noise: StepNoise, min_step: float
+) -> bool:
+    own = np.int32(pixel).view(np.float32)
+    least = np.float32(FAINTEST) * gap_unit(own, noise_at(noise, own), min_step)
+    # Missing depth is 0, so it counts as deeper wherever the noise is less than the depth itself.
+    return (np.int32(straight).view(np.float32) < own - least) | (
+        np.int32(diagonal).view(np.float32) < own - least * np.float32(1 / DIAGONAL_WEIGHT)
+    )

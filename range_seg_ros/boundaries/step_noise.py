@@ -9,36 +9,47 @@ from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
 
-# A float's leading bits are its logarithm: shifting them out gives two bins per octave.
-BAND_SHIFT = 22
-BANDS = 512
+# A positive float's bits, read as an integer, are its logarithm to within 6%.
+_BAND_SHIFT = 22  # two bands of depth per octave
+_BANDS = 512
 _SIZE_SHIFT = 21  # four bins per octave for the size of a kink
 _SIZES = 68  # 17 octaves, up to a kink as large as the depth itself
 _SMALLEST_SIZE = (127 << 2) - _SIZES  # the bin of 2**-17: anything less is rounding
 _STEP_SIZE = _SIZES - 15  # the bin of 8% of the depth: a larger kink is a step, not noise
 
-_SAMPLES = 3000  # per frame; a band with a tenth of them gets its noise to about 8%
-_FEWEST_SAMPLES = 40  # per band; a band with fewer borrows from the nearest that has enough
+_SAMPLES = 2000  # per frame; a band with a tenth of them gets its noise to about 10%
+_FEWEST_SAMPLES = 40  # per band; a band with fewer is left out
 _QUANTILE = 0.75  # high enough to see quantisation, low enough to miss creases
 _SIGMAS_AT_QUANTILE = 1.15 * 1.58  # Gaussian noise at that quantile, times the kink's gain
 _FEWEST_KINKED = 0.08  # share of samples; fewer are the edges of a noise-free scene
 _MOST_STEPS = 0.6  # share of samples; more are a camera that delivers nothing but noise
+# Stereo noise is even in inverse depth (power 0); noise that is even in depth has power 2.
+_LOWEST_POWER, _USUAL_POWER, _HIGHEST_POWER = -1.0, 0.5, 2.0
+_PRIOR = (0.1 * 2**23) ** 2  # over less than a tenth of an octave, the usual power prevails
 _GOLDEN = 0.6180339887  # spreads samples evenly without falling into step with any pattern
 
 
-@kernel
-def step_noise(inverse: NDArray[np.float32]) -> tuple[NDArray[np.float32], float, float]:
-    """The noise of one pixel as a share of its depth, for each band of inverse depth.
+StepNoise = tuple[float, float]  # the slope and intercept of log noise over log inverse depth
 
-    Also returns the least noise of any measured band: as a share, and in 1/m.
-    """
+
+@helper
+def noise_at(noise: StepNoise, inverse: float) -> np.float32:
+    """The noise of one pixel, in 1/m."""
+    power, scale = np.float32(noise[0]), np.float32(noise[1])
+    logarithm = np.float32(np.float32(inverse).view(np.int32))
+    return np.int32(max(power * logarithm + scale, np.float32(0))).view(np.float32)
+
+
+@kernel
+def fit_step_noise(inverse: NDArray[np.float32]) -> StepNoise:
+    """Sample the frame's kinks, and fit their size as a power of the inverse depth."""
     height, width = inverse.shape
     bits = inverse.view(np.int32)
     sample_count = min(_SAMPLES, (height * width) // 2) if min(height, width) > 3 else 0
     bands = np.zeros(sample_count, np.int32)
     kinks = np.zeros(sample_count, np.float32)
     taken = 0
-    lowest, highest = BANDS, -1
+    lowest, highest = _BANDS, -1
     for i in range(sample_count):
         y = i * (height - 3) // sample_count
         x = int((i * _GOLDEN - int(i * _GOLDEN)) * (width - 3))
@@ -48,7 +59,7 @@ def step_noise(inverse: NDArray[np.float32]) -> tuple[NDArray[np.float32], float
         if min(a, b, c, d) > 0:
             # The middle step, less the slope on either side of it.
             kinks[taken] = abs(b - c - np.float32(0.5) * (a - b + c - d)) / b
-            band = bits[y + dy, x + dx] >> BAND_SHIFT
+            band = bits[y + dy, x + dx] >> _BAND_SHIFT
             bands[taken] = band
             lowest, highest = min(lowest, band), max(highest, band)
             taken += 1
@@ -59,33 +70,40 @@ def step_noise(inverse: NDArray[np.float32]) -> tuple[NDArray[np.float32], float
         size = min(max((sizes[i] >> _SIZE_SHIFT) - _SMALLEST_SIZE, 0), _SIZES - 1)
         counts[(bands[i] - lowest) * _SIZES + size] += 1
 
-    noise = np.zeros(BANDS, np.float32)
-    last = -1
-    least_share = least = np.inf
+    weight = sum_x = sum_y = sum_xx = sum_xy = 0.0
     for band in range(lowest, highest + 1):
-        level = _band_noise(counts, (band - lowest) * _SIZES, min(_FEWEST_SAMPLES, taken // 4 + 1))
-        if level >= 0:
-            for other in range((last + band + 1) // 2 if last >= 0 else 0, BANDS):
-                noise[other] = level
-            last = band
-            least_share = min(least_share, level)
-            least = min(least, level * np.int32(band << BAND_SHIFT).view(np.float32))
-    return (noise, least_share, least) if last >= 0 else (noise, 0.0, 0.0)
+        share, samples = _band_noise(counts, (band - lowest) * _SIZES)
+        if share > 0 and samples >= min(_FEWEST_SAMPLES, taken // 4):
+            middle = (2 * band + 1) << (_BAND_SHIFT - 1)
+            noise = np.float32(share * np.int32(middle).view(np.float32))
+            log_x, log_y = float(middle), float(noise.view(np.int32))
+            vote = np.sqrt(samples)  # between one per band and one per pixel
+            weight += vote
+            sum_x += vote * log_x
+            sum_y += vote * log_y
+            sum_xx += vote * log_x * log_x
+            sum_xy += vote * log_x * log_y
+    if weight == 0:
+        return 0.0, 0.0
+    mean_x, mean_y = sum_x / weight, sum_y / weight
+    power = (sum_xy / weight - mean_x * mean_y + _PRIOR * _USUAL_POWER) / (
+        sum_xx / weight - mean_x * mean_x + _PRIOR
+    )
+    power = min(max(power, _LOWEST_POWER), _HIGHEST_POWER)
+    return power, mean_y - power * mean_x
 
 
 @helper
-def _band_noise(counts: NDArray[np.int32], start: int, fewest: int) -> float:
-    """The noise shown by one band's histogram of kinks, or -1 if it holds too few."""
+def _band_noise(counts: NDArray[np.int32], start: int) -> tuple[float, int]:
+    """From one band's histogram of kinks: its noise as a share of depth, and its samples."""
     total = steps = 0
     for size in range(_SIZES):
         total += counts[start + size]
         steps += counts[start + size] * (size >= _STEP_SIZE)
-    if total < fewest:
-        return -1.0
     # Samples without any kink are left out: between its steps, quantised depth has none.
     kinked = total - counts[start] - (steps if steps < _MOST_STEPS * total else 0)
     if kinked <= _FEWEST_KINKED * total:
-        return 0.0
+        return 0.0, total
     remaining = _QUANTILE * kinked
     size = 1
     while remaining > counts[start + size]:
@@ -94,4 +112,4 @@ def _band_noise(counts: NDArray[np.int32], start: int, fewest: int) -> float:
     kink = 2.0 ** (size // 4 - _SIZES // 4) * (
         1 + (size % 4 + remaining / counts[start + size]) / 4
     )
-    return kink / _SIGMAS_AT_QUANTILE
+    return kink / _SIGMAS_AT_QUANTILE, total
