@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from range_seg_ros.boundaries.neighbours import AXES, at
 from range_seg_ros.compiled import helper
 
-_SIGMAS = 6.5  # the unit of a gap, where the noise sets it; its tails are far from Gaussian
-FAINTEST = 0.7  # units: a gap up to here has the feature 0
-_CLEAREST = 1.35  # units: from here on it has the feature 1, so the deepest step sets no scale
+_SIGMAS = 6.0  # the unit of a gap, where the noise sets it; its tails are far from Gaussian
+FAINTEST = 0.75  # units: a gap up to here has the feature 0
+_CLEAREST = 1.3  # units: from here on it has the feature 1, so the deepest step sets no scale
 DIAGONAL_WEIGHT = 0.75  # a diagonal neighbour is farther, so a fold falls more on the way to it
 
 # A rounded object gets steeper up to its outline, so its slope explains less than the far side's.
-_NEAR_SLOPE_WEIGHT = np.float32(0.8)
+_NEAR_SLOPE_WEIGHT = np.float32(0.65)
 _FAR_SLOPE_WEIGHT = np.float32(0.4)  # on top of the larger of the two slopes
 # The share of depth by which a surface that ends after one more pixel is taken to fall away.
 _ROUNDING_OFF = np.float32(0.004)

@@ -8,9 +8,9 @@ from range_seg_ros.boundaries.neighbours import AXES, DX, DY, LEFT, UP, at
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
 from range_seg_ros.compiled import kernel
 
-_SLOPE_RUN = 3  # pixels over which a slope is measured to carry it across a hole
+_SLOPE_RUN = 2  # pixels over which a slope is measured to carry it across a hole
 _DOUBT_PER_PIXEL = 0.1  # by which each pixel of a hole raises the gap that is needed
-_DOUBT_AT_HOLE = 0.8  # where that starts: slopes over a longer run are less noisy
+_DOUBT_AT_HOLE = 0.7  # so that a hole of two pixels asks as much as no hole
 # A shadow is focal length * baseline * step wide. A hole far wider hides something else.
 _WIDEST_BASELINE = 0.4  # metres: three times a wide camera's, since grazing faces go missing too
 _SHADOW_MARGIN = 4  # pixels
