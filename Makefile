@@ -22,11 +22,12 @@ READY := $(VENV)/installed
 demo: $(READY)
 	$(VENV)/bin/python -m range_seg_ros.ros.demo
 
+# The pytest plugins of a sourced ROS fail to load in newer versions of pytest.
 test: $(READY)
 	$(VENV)/bin/python -m ruff format --check
 	$(VENV)/bin/python -m ruff check
 	$(VENV)/bin/python -m mypy
-	$(VENV)/bin/python -m pytest
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(VENV)/bin/python -m pytest
 
 # Rewrites the two files that come from the parameter declarations.
 docs: $(READY)

@@ -26,9 +26,9 @@ setup(
         "numpy>=1.26",
         "opencv-python-headless>=4.5",
         "pyyaml",
-        "rosbags>=0.10",
-        "scikit-learn",
-        "scipy",
+        "rosbags>=0.11",
+        "scikit-learn>=1.3",
+        "scipy>=1.11",
         "tqdm",
     ],
     extras_require={
@@ -39,6 +39,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}/hook", ["resource/commands_on_path.dsv"]),  # named in colcon.pkg
         (f"share/{PACKAGE}/config", glob("config/*.*")),
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
     ],
@@ -46,6 +47,7 @@ setup(
         "console_scripts": [
             f"range-seg = {PACKAGE}.cli.main:main",
             f"range_seg_node = {PACKAGE}.ros.main:main",
+            f"range_seg_demo_camera = {PACKAGE}.ros.demo_camera:main",
         ]
     },
 )

@@ -1,0 +1,127 @@
+"""What the node's benchmarks share: frames, a camera that keeps time, and a process's usage."""
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parents[1]
+sys.path[:0] = [str(CHECKOUT), str(CHECKOUT / "test" / "ros")]
+
+import harness  # noqa: E402
+from std_msgs.msg import Header  # noqa: E402
+
+from range_seg_ros.evaluation.rendering import camera_for, swaying_loop, tabletop  # noqa: E402
+from range_seg_ros.io.camera_files import read_camera  # noqa: E402
+from range_seg_ros.io.image_files import read_depth  # noqa: E402
+from range_seg_ros.ros.camera_messages import depth_message, info_message  # noqa: E402
+from range_seg_ros.ros.messages import OUTPUTS  # noqa: E402
+
+Rig = harness.Rig
+WHOLE_JOB = ("labels", "boundaries", "surfaces")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    data = os.environ.get("RANGE_SEG_DATA")
+    parser.add_argument(
+        "--frames-from",
+        type=Path,
+        default=data and Path(data) / "sequence",
+        help="a folder of consecutive NAME.depth.png and NAME.json (default: "
+        "$RANGE_SEG_DATA/sequence, or else a rendered scene)",
+    )
+    parser.add_argument(
+        "--shared-memory", action="store_true", help="load config/fastdds_shared_memory.xml"
+    )
+
+
+def prepare(arguments: argparse.Namespace) -> "Film":
+    """Set up the middleware, before ROS starts, and load the frames."""
+    if arguments.shared_memory:
+        profile = str(CHECKOUT / "config" / "fastdds_shared_memory.xml")
+        os.environ.update(FASTDDS_DEFAULT_PROFILES_FILE=profile)
+        os.environ.update(FASTRTPS_DEFAULT_PROFILES_FILE=profile)
+    film = Film.read(arguments.frames_from) if arguments.frames_from else Film.render((640, 480))
+    middleware = "the shared-memory profile" if arguments.shared_memory else "default settings"
+    print(f"{os.cpu_count()} cores, middleware with {middleware}")
+    return film
+
+
+class Film:
+    """Frames that loop without a cut."""
+
+    def __init__(self, frames, camera, kind):
+        self.frames, self.camera = frames, camera
+        self.name = f"{kind} {frames[0].shape[1]}x{frames[0].shape[0]}"
+        self.images = [depth_message(depth, Header()) for depth in frames]
+        self.info = info_message(camera, frames[0].shape)
+
+    @classmethod
+    def read(cls, folder):
+        files = sorted(folder.glob("*.depth.png"))
+        frames = [read_depth(file) for file in files]
+        camera = read_camera(files[0].with_suffix("").with_suffix(".json"))
+        return cls(frames + frames[-2:0:-1], camera, "recorded")
+
+    @classmethod
+    def render(cls, size):
+        frames = list(swaying_loop(tabletop(0), 40, "stereo", size))
+        return cls(frames, camera_for(size), "rendered")
+
+
+class Load:
+    """Plays a film into a node, and notes when each frame's last output comes back."""
+
+    def __init__(self, rig, film, topics=WHOLE_JOB):
+        self._rig, self._film, self._topics = rig, film, topics
+        self._awaited = {}  # for each stamp, how many outputs are still to come
+        self._next_due = 0.0
+        self.sent, self.latencies = 0, []
+        for topic in topics:
+            kind = OUTPUTS[topic].message_type
+            rig.node.create_subscription(kind, f"range_seg/{topic}", self._arrive, 30)
+        self.driver = rig.camera()
+
+    def play(self, count, rate):
+        for _ in range(count):
+            image = self._film.images[self.sent % len(self._film.images)]
+            self.send(image, rate)
+            self._awaited[image.header.stamp.sec, image.header.stamp.nanosec] = len(self._topics)
+            self.sent += 1
+
+    def send(self, image, rate):
+        """In the camera's next time slot. Like a real one, it sends no burst after a delay."""
+        self._rig.spin(self._next_due - time.monotonic())
+        self._next_due = max(self._next_due + 1 / rate, time.monotonic() + 0.5 / rate)
+        image.header.stamp = self._film.info.header.stamp = (
+            self._rig.node.get_clock().now().to_msg()
+        )
+        self.driver.infos.publish(self._film.info)
+        self.driver.images.publish(image)
+
+    def settle(self, rate):
+        """Play until results flow, and start counting afresh."""
+        self._rig.wait_for(lambda: self.play(10, rate) or len(self.latencies) >= 20)
+        self._rig.spin(0.2)
+        self._awaited.clear()
+        self.sent, self.latencies = 0, []
+
+    def _arrive(self, message):
+        stamp = harness.header_of(message).stamp
+        key = stamp.sec, stamp.nanosec
+        if key in self._awaited:
+            self._awaited[key] -= 1
+            if not self._awaited[key]:
+                self.latencies.append(time.time() - stamp.sec - stamp.nanosec * 1e-9)
+
+
+def cpu_seconds(process) -> float:
+    """Of all its threads."""
+    fields = Path(f"/proc/{process.popen.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def resident_megabytes(process) -> float:
+    pages = int(Path(f"/proc/{process.popen.pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6

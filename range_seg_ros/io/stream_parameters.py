@@ -1,0 +1,39 @@
+"""The parameters that say how to read a stream, beside Config's, which say how to segment it."""
+
+from typing import Any
+
+from range_seg_ros.config import Parameter
+
+# In the order of preference: raw costs nothing to decode, and `compressed` is often JPEG.
+TRANSPORTS = ("raw", "compressedDepth", "compressed")
+
+
+class _Switch(Parameter):
+    """One of auto, true and false. YAML hands over the last two as booleans, not as text."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        return super().checked(name, str(value).lower() if isinstance(value, bool) else value)
+
+
+STREAM_PARAMETERS: dict[str, Parameter] = {
+    "depth_scale": Parameter(
+        0.0,
+        "Size of one depth unit. 0 goes by the encoding: integers are millimetres, floats metres.",
+        unit="m",
+        limits=(0, 1),
+    ),
+    "rectified": _Switch(
+        "auto",
+        "true takes CameraInfo's P matrix, false takes K and the distortion. auto is true for a "
+        "topic with rect in its name.",
+        choices=("auto", "true", "false"),
+    ),
+    "image_transport": Parameter(
+        "auto",
+        "The form of the depth topic to read. auto takes the first that is published.",
+        choices=("auto", *TRANSPORTS),
+    ),
+    "autostart": Parameter(
+        True, "Become active at start-up. false leaves the transitions to a lifecycle manager."
+    ),
+}

@@ -1,0 +1,33 @@
+"""The messages that a depth camera's driver sends."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from range_seg_ros.camera import Camera
+
+
+def depth_message(depth: NDArray, header: Header) -> Image:
+    """Of uint16 millimetres or float32 metres."""
+    encoding = {np.dtype("<u2"): "16UC1", np.dtype("<f4"): "32FC1"}[depth.dtype]
+    height, width = depth.shape
+    message = Image(
+        header=header, height=height, width=width, encoding=encoding, step=width * depth.itemsize
+    )
+    message.data.frombytes(depth.tobytes())
+    return message
+
+
+def info_message(camera: Camera, shape: tuple[int, ...]) -> CameraInfo:
+    """For images of this shape."""
+    k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    return CameraInfo(
+        height=shape[0],
+        width=shape[1],
+        distortion_model="equidistant" if camera.fisheye else "plumb_bob",
+        d=list(camera.distortion),
+        k=k.ravel(),
+        r=np.eye(3).ravel(),
+        p=np.hstack([k, np.zeros((3, 1))]).ravel(),
+    )

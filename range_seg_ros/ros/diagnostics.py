@@ -1,0 +1,119 @@
+"""The node's health, on /diagnostics and, where the user must act, in the log."""
+
+import time
+from statistics import fmean
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from range_seg_ros.ros import topics
+from range_seg_ros.ros.receiver import Receiver
+from range_seg_ros.ros.tally import Tally
+
+_PATIENCE = 3.0  # seconds of silence; discovery takes up to 2, and some cameras send at 1 Hz
+_REMIND_AFTER = 30.0  # seconds, before the same warning is logged again
+_TOLERATED_DROPS = 0.1  # of the frames since the last report; any machine hiccups now and then
+_OVERLOADED = 0.7  # of the time spent on frames; below this, drops are not for lack of speed
+
+
+class Diagnostics:
+    """Each call of `report` tells of the time since the last."""
+
+    def __init__(self, node: Node, tally: Tally) -> None:
+        self._node, self._tally = node, tally
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._reported_at = self._heard_at = time.monotonic()
+        self._counts = (0, 0, 0)
+        self._last_text = ""
+        self._logged, self._logged_at = "", 0.0
+
+    def report(self, receiver: Receiver | None) -> None:
+        """Publish the state. There is no receiver while the node is not active."""
+        tally, now = self._tally, time.monotonic()
+        period, self._reported_at = now - self._reported_at, now
+        before, self._counts = self._counts, (tally.received, tally.dropped, tally.refused)
+        received, dropped, refused = (a - b for a, b in zip(self._counts, before, strict=True))
+        timings = tally.take_timings()
+        work = [timing.work for timing in timings] or [0.0]
+        if received:
+            self._heard_at = now
+
+        if receiver is None:
+            level, text = DiagnosticStatus.OK, "Not active"
+        elif missing := self._missing_input(receiver, now):
+            level, text = DiagnosticStatus.ERROR, missing
+            self._log(text, now)
+        elif refused:
+            level = DiagnosticStatus.WARN if timings else DiagnosticStatus.ERROR
+            text = f"Skipping frames: {tally.last_refusal}"
+        elif dropped > _TOLERATED_DROPS * received:
+            level, text = DiagnosticStatus.WARN, _why_dropping(sum(work) / period)
+            if text == self._last_text:  # a stream's first second often loses some
+                self._log(text, now)
+        else:
+            level = DiagnosticStatus.OK
+            text = "Running" if timings else "No subscribers" if received else "Waiting for depth"
+
+        self._last_text = text
+
+        figures = {
+            "input rate (Hz)": f"{received / period:.1f}",
+            "output rate (Hz)": f"{len(timings) / period:.1f}",
+            "mean latency (ms)": f"{1e3 * fmean(work):.2f}",
+            "worst latency (ms)": f"{1e3 * max(work):.2f}",
+            "mean age (ms)": f"{1e3 * fmean([timing.age for timing in timings] or [0.0]):.2f}",
+            "frames received": tally.received,
+            "frames answered": tally.answered,
+            "frames dropped": tally.dropped,
+            "frames refused": tally.refused,
+            "last refusal": tally.last_refusal,
+        }
+        topic = receiver.images.topic if receiver else ""
+        self._publish(level, text, topic, figures)
+
+    def _missing_input(self, receiver: Receiver, now: float) -> str:
+        if now - receiver.started_at < _PATIENCE:
+            return ""
+        if now - self._heard_at > _PATIENCE:
+            silent = f"No depth images on {receiver.images.topic}."
+            if receiver.images.publishers:
+                return (
+                    f"{silent} It has a publisher, which is idle or whose images get lost; "
+                    "see docs/troubleshooting.md."
+                )
+            return f"{silent} {topics.no_image_advice(self._node)}"
+        if receiver.latest_info() is None:
+            silent = f"No CameraInfo on {receiver.infos.topic}."
+            if receiver.infos.publishers:
+                return f"{silent} It has a publisher, which has sent none since this node started."
+            return f"{silent} {topics.no_info_advice(self._node)}"
+        return ""
+
+    def _log(self, warning: str, now: float) -> None:
+        if warning != self._logged or now - self._logged_at > _REMIND_AFTER:
+            self._logged, self._logged_at = warning, now
+            self._node.get_logger().warning(warning)
+
+    def _publish(self, level: bytes, text: str, topic: str, figures: dict) -> None:
+        status = DiagnosticStatus(
+            level=level,
+            name=f"{self._node.get_fully_qualified_name().lstrip('/')}: depth frames",
+            message=text,
+            hardware_id=topic,
+            values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(message)
+
+
+def _why_dropping(busy_share: float) -> str:
+    if busy_share > _OVERLOADED:
+        return (
+            "Dropping frames: they come faster than they can be answered. "
+            "Lower the camera's rate or size, or subscribe to fewer outputs."
+        )
+    return (
+        "Dropping frames: they are lost on the way here, or come in bursts. "
+        "See the shared-memory profile in docs/cameras.md."
+    )

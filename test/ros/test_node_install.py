@@ -1,0 +1,43 @@
+"""The package as pip installs it, used away from the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+from harness import CAMERA, CHECKOUT, START_PATIENCE, as_array, box_scene
+
+from range_seg_ros.io.image_files import read_image
+from range_seg_ros.ros import READY
+
+
+def test_both_commands_work_from_an_installed_wheel(rig, tmp_path):
+    source, target = tmp_path / "source", tmp_path / "installed"
+    litter = shutil.ignore_patterns(".*", "build", "install", "log", "out", "*.egg-info", "__pyc*")
+    shutil.copytree(CHECKOUT, source, ignore=litter)
+    install = ["install", "--quiet", "--no-deps", "--target", str(target), str(source)]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    shutil.rmtree(source)
+    # The same sources with the same times and kernels: this test need not compile them again.
+    for module in (target / "range_seg_ros").rglob("*.py"):
+        original = CHECKOUT / module.relative_to(target)
+        shutil.copystat(original, module)
+        for cached in (original.parent / "__pycache__").glob(f"{module.stem}.*.nb?"):
+            shutil.copy(cached, module.parent / "__pycache__")
+    path = {"PYTHONPATH": os.pathsep.join([str(target), os.environ.get("PYTHONPATH", "")])}
+
+    np.save(tmp_path / "box.npy", box_scene())
+    intrinsics = ["--intrinsics", *map(str, (CAMERA.fx, CAMERA.fy, CAMERA.cx, CAMERA.cy))]
+    run = [target / "bin/range-seg", "run", "box.npy", *intrinsics, "-o", "out"]
+    command = rig.run(run, **path)
+    assert command.exit_status(START_PATIENCE) == 0, command.log
+
+    in_namespace = ["--ros-args", "-r", f"__ns:={rig.namespace}"]
+    node = rig.run([target / "bin/range_seg_node", *in_namespace], **path)
+    node.wait_for_log(READY, START_PATIENCE)
+    (labels,) = rig.outputs("labels")
+    answer = as_array(*rig.camera().connect().calibrate().ask(box_scene(), labels))
+    assert len(np.unique(answer[answer > 0])) == 2
+    np.testing.assert_array_equal(answer, read_image(tmp_path / "out/box.labels.png"))
+    assert (target / "share/range_seg_ros/config/range_seg.yaml").is_file()

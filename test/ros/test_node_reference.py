@@ -1,0 +1,46 @@
+"""The files that repeat what the code declares."""
+
+import re
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from harness import CHECKOUT
+
+import range_seg_ros
+from range_seg_ros.ros.messages import OUTPUTS
+from range_seg_ros.ros.reference import generated_files
+from range_seg_ros.ros.settings import NODE_PARAMETERS
+
+
+@pytest.mark.parametrize("path", generated_files())
+def test_generated_files_are_current(path):
+    assert (CHECKOUT / path).read_text() == generated_files()[path], "run `make docs`"
+
+
+def test_the_parameter_file_holds_every_default_in_its_type():
+    read = yaml.safe_load((CHECKOUT / "config/range_seg.yaml").read_text())["/**"]
+    assert {name: repr(value) for name, value in read["ros__parameters"].items()} == {
+        name: repr(parameter.default) for name, parameter in NODE_PARAMETERS.items()
+    }
+
+
+def test_the_topic_page_lists_every_output_with_its_type():
+    page = (CHECKOUT / "docs/topics.md").read_text()
+    listed = dict(re.findall(r"^\| `~/(\w+)` \| `\w+/(\w+)`", page, re.MULTILINE))
+    assert listed == {topic: output.message_type.__name__ for topic, output in OUTPUTS.items()}
+
+
+def test_rviz_shows_topics_that_exist():
+    view = yaml.safe_load((CHECKOUT / "config/range_seg.rviz").read_text())
+    shown = {
+        display["Topic"]["Value"].removeprefix("range_seg/"): display["Class"].split("/")[1]
+        for display in view["Visualization Manager"]["Displays"]
+    }
+    assert shown and shown == {topic: OUTPUTS[topic].message_type.__name__ for topic in shown}
+
+
+def test_the_three_version_numbers_agree():
+    manifest = ElementTree.parse(CHECKOUT / "package.xml").findtext("version")
+    assert manifest == range_seg_ros.__version__
+    assert f'version="{manifest}"' in (CHECKOUT / "setup.py").read_text()
