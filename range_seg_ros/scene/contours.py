@@ -1,5 +1,7 @@
 """The borders of labelled regions, as simplified loops of pixel corners."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,7 +23,8 @@ def trace_borders(labels: NDArray, wanted: NDArray) -> tuple[NDArray, NDArray]:
     traced = np.zeros((height, width), np.uint8)  # of each pixel's left side
     corners = np.empty((4 * labels.size, 2), np.int32)  # takes memory only as it is used
     loops = np.empty((labels.size, 4), np.int32)
-    count, used = 0, np.int64(0)
+    count = 0
+    used: Any = np.int64(0)  # a plain 0 would compile each helper twice
     for y in range(height):
         row = labels[y]
         for start in range(0, width, _CHUNK):

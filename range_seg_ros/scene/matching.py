@@ -23,8 +23,13 @@ _HASH = 40503  # spreads pairs of rows over the table of votes
 
 @kernel
 def match_by_overlap(
-    old: NDArray, old_rows: NDArray, old_inverse: NDArray, new: NDArray, rows: NDArray, inverse: NDArray
-) -> NDArray:  # fmt: skip
+    old: NDArray,
+    old_rows: NDArray,
+    old_inverse: NDArray,
+    new: NDArray,
+    rows: NDArray,
+    inverse: NDArray,
+) -> NDArray:
     """Pair surfaces that cover the same samples at about the same depth. Rows count from 1."""
     slots = np.zeros(2 * len(rows) + 1, np.int32)
     pairs = np.empty((len(rows) + 1, 3), np.int32)  # new row, old row, votes

@@ -1,5 +1,7 @@
 """The camera's motion between two frames, from the surfaces that they share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +19,7 @@ _REWEIGHTINGS = 4
 def follow_camera(old: NDArray, new: NDArray, partners: NDArray) -> None:
     """Move all `old` tracks by the small rigid motion that best puts them on their partners."""
     equations = np.zeros((7 * _MOST_PAIRS, 7))  # turn (3), shift (3), target; in units of error
-    count = np.int64(0)
+    count: Any = np.int64(0)  # a plain 0 would compile each helper twice
     for row in range(len(partners)):
         if partners[row] < 0 or count + 7 > len(equations):
             continue

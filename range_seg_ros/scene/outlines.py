@@ -12,7 +12,7 @@ _LEAST_SLOPE = 0.02  # of a ray to its plane; a corner at the horizon would lie 
 
 
 class Outline(NamedTuple):
-    """Corners (N x 3, metres) on the plane. Seen from the camera, the exterior runs anticlockwise."""
+    """Corners on the plane (N x 3, metres). The exterior runs anticlockwise about the normal."""
 
     exterior: NDArray[np.float32]
     holes: list[NDArray[np.float32]]
