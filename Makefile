@@ -36,7 +36,7 @@ docs: $(READY)
 clean:
 	rm -rf $(VENV) build dist *.egg-info
 
-$(READY): setup.py
+$(READY): setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --upgrade pip
 	$(VENV)/bin/python -m pip install --editable ".[$(EXTRAS)]" $(NUMPY) $(PINS)

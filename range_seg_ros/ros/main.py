@@ -19,6 +19,10 @@ _NO_ROS = (
     "range_seg_node needs ROS 2 ({error}). Source your installation's setup.bash, or on a machine "
     'without ROS run pip install ".[ros]" in the checkout. `range-seg run` works without ROS.'
 )
+_NO_LIBRARY = (
+    "range_seg_node cannot load a library ({error}). It runs on {python}, which needs the packages "
+    "in requirements.txt. docs/install.md has the steps for a colcon workspace."
+)
 
 
 def main() -> int:
@@ -68,8 +72,11 @@ class _Server(threading.Thread):
         except ImportError as error:
             print(_NO_ROS.format(error=error), file=sys.stderr)
             return
-        from range_seg_ros.ros.node import RangeSegNode
-
+        try:
+            from range_seg_ros.ros.node import RangeSegNode
+        except ImportError as error:
+            print(_NO_LIBRARY.format(error=error, python=sys.executable), file=sys.stderr)
+            return
         try:
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
             node = RangeSegNode()

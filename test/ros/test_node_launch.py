@@ -1,6 +1,7 @@
 """The launch files, run by the real `ros2 launch` after a real colcon build."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -81,6 +82,14 @@ def test_every_camera_choice_in_a_file_that_includes_ours(rig, sourced, tmp_path
         info = topic.rpartition("/")[0] + "/camera_info"
         said = f"[{name}.range_seg]: Listening to {topic} (reliable) and {info}"
         launch.wait_for_log(said, START_PATIENCE)
+
+
+def test_the_manuals_example_of_two_cameras(sourced, tmp_path):
+    example = re.search(r"```xml\n(.*?)```", (CHECKOUT / "docs/cameras.md").read_text(), re.DOTALL)
+    (tmp_path / "robot.launch.xml").write_text(example[1])
+    launch = sourced("ros2 launch robot.launch.xml")
+    launch.wait_for_log("[wrist.range_seg]: Listening to /wrist/depth/image_rect", START_PATIENCE)
+    launch.wait_for_log("[head.range_seg]: Listening to /zed/zed_node/depth/", START_PATIENCE)
 
 
 def test_the_demo_launch_file_gives_previews(rig, sourced):

@@ -44,3 +44,11 @@ def test_the_three_version_numbers_agree():
     manifest = ElementTree.parse(CHECKOUT / "package.xml").findtext("version")
     assert manifest == range_seg_ros.__version__
     assert f'version="{manifest}"' in (CHECKOUT / "setup.py").read_text()
+
+
+def test_the_troubleshooting_page_quotes_real_messages():
+    page = (CHECKOUT / "docs/troubleshooting.md").read_text()
+    source = "".join(file.read_text() for file in (CHECKOUT / "range_seg_ros").rglob("*.py"))
+    quoted = re.findall(r"^\| `([^`]+)` \|", page, re.MULTILINE)
+    assert len(quoted) > 10
+    assert [words for words in quoted if words not in source] == []
