@@ -56,7 +56,11 @@ class Responder:
             self._pipeline.reset()
         self._last_stamp = stamp
         self._pipeline.config = config
-        result = self._pipeline.process(depth, camera)
+        try:
+            result = self._pipeline.process(depth, camera)
+        except Exception:
+            self.forget()  # a history left half updated could spoil every later frame
+            raise
         for name in wanted:
             self._publishers[name].publish(OUTPUTS[name].build(result, image.header))
         age = (self._node.get_clock().now().nanoseconds - stamp) * 1e-9

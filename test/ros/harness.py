@@ -3,6 +3,7 @@
 import array
 import itertools
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -60,6 +61,17 @@ def parameters(**values):
     return [word for name, value in values.items() for word in ("-p", f"{name}:={value}")]
 
 
+def lend_kernels(prefix):
+    """Spare an installed copy its compilation. numba knows a source by its size and time."""
+    site = next(prefix.rglob("range_seg_ros/compiled.py")).parents[1]
+    for module in site.glob("range_seg_ros/**/*.py"):
+        original, cache = CHECKOUT / module.relative_to(site), module.parent / "__pycache__"
+        shutil.copystat(original, module)
+        cache.mkdir(exist_ok=True)
+        for kernel in original.parent.glob(f"__pycache__/{module.stem}.*.nb?"):
+            shutil.copy(kernel, cache)
+
+
 class Rig:
     """Starts processes, talks to them over DDS on this machine only, and stops them at the end."""
 
@@ -67,7 +79,9 @@ class Rig:
         self._folder = Path(folder)
         self._processes = []
         self._outer_environment = dict(os.environ)
-        os.environ.update(processes.local_only(), ROS_DOMAIN_ID=str(_DOMAIN))
+        os.environ.update(
+            processes.local_only(), ROS_DOMAIN_ID=str(_DOMAIN), ROS_LOG_DIR=str(folder)
+        )
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.namespace = f"/{next(_names)}"

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
-from harness import CAMERA, CHECKOUT, START_PATIENCE, as_array, box_scene
+from harness import CAMERA, CHECKOUT, START_PATIENCE, as_array, box_scene, lend_kernels
 
 from range_seg_ros.io.image_files import read_image
 from range_seg_ros.ros import READY
@@ -19,12 +19,7 @@ def test_both_commands_work_from_an_installed_wheel(rig, tmp_path):
     install = ["install", "--quiet", "--no-deps", "--target", str(target), str(source)]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     shutil.rmtree(source)
-    # The same sources with the same times and kernels: this test need not compile them again.
-    for module in (target / "range_seg_ros").rglob("*.py"):
-        original = CHECKOUT / module.relative_to(target)
-        shutil.copystat(original, module)
-        for cached in (original.parent / "__pycache__").glob(f"{module.stem}.*.nb?"):
-            shutil.copy(cached, module.parent / "__pycache__")
+    lend_kernels(target)
     path = {"PYTHONPATH": os.pathsep.join([str(target), os.environ.get("PYTHONPATH", "")])}
 
     np.save(tmp_path / "box.npy", box_scene())

@@ -9,12 +9,14 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from harness import CHECKOUT, START_PATIENCE, as_array, box_scene
+from harness import CHECKOUT, START_PATIENCE, as_array, box_scene, lend_kernels
 
 from range_seg_ros.ros import READY
 
 pytestmark = pytest.mark.skipif(
-    not all(map(find_spec, ("launch_ros", "ros2launch", "ros2run", "colcon_ros"))),
+    not all(
+        map(find_spec, ("launch_ros", "ros2launch", "ros2run", "colcon_ros", "colcon_metadata"))
+    ),
     reason="needs a full ROS 2 with colcon; the wheels have no launch",
 )
 
@@ -33,6 +35,7 @@ def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("workspace")
     build = [sys.executable, "-m", "colcon", "build", "--paths", str(CHECKOUT)]
     subprocess.run(build, cwd=folder, check=True)
+    lend_kernels(folder / "install")
     return folder
 
 
