@@ -20,6 +20,7 @@ pytestmark = pytest.mark.skipif(
     reason="needs a full ROS 2 with colcon; the wheels have no launch",
 )
 
+BUILD = [sys.executable, "-m", "colcon", "build", "--paths", str(CHECKOUT)]
 DRIVER_TOPICS = {
     "realsense": "/camera/camera/depth/image_rect_raw",
     "orbbec": "/camera/depth/image_raw",
@@ -33,8 +34,7 @@ DRIVER_TOPICS = {
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("workspace")
-    build = [sys.executable, "-m", "colcon", "build", "--paths", str(CHECKOUT)]
-    subprocess.run(build, cwd=folder, check=True)
+    subprocess.run(BUILD, cwd=folder, check=True)
     lend_kernels(folder / "install")
     return folder
 
@@ -140,3 +140,8 @@ def test_both_executables_run_from_the_workspace(sourced):
         assert command.exit_status() == 0 and "eval" in command.log
     node = sourced("ros2 run range_seg_ros range_seg_node --ros-args -p threads:=0")
     assert node.exit_status() == 1 and "threads must be from 1 to 2" in node.log
+
+
+def test_it_also_builds_with_links_to_the_sources(tmp_path):
+    subprocess.run([*BUILD, "--symlink-install"], cwd=tmp_path, check=True)
+    assert (tmp_path / "install/range_seg_ros/lib/range_seg_ros/range_seg_node").is_file()
