@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from range_seg_ros.boundaries.gaps import FAINTEST, gap_unit
 from range_seg_ros.boundaries.neighbours import AXES, DX, DY, LEFT, UP, at
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import kernel
+from range_seg_ros.compiled import helper, kernel
 
 _SLOPE_RUN = 2  # pixels over which a slope is measured to carry it across a hole
 _DOUBT_PER_PIXEL = 0.1  # by which each pixel of a hole raises the gap that is needed
@@ -15,6 +15,12 @@ _DOUBT_AT_HOLE = 0.7  # so that a hole of two pixels asks as much as no hole
 _WIDEST_BASELINE = 0.4  # metres: three times a wide camera's, since grazing faces go missing too
 _SHADOW_MARGIN = 4  # pixels
 _WIDEST_SHADOW = 0.3  # focal lengths
+
+
+@helper
+def widest_shadow(step: float, focal: float) -> float:
+    """The most pixels that may be missing beside a step of this size, given in 1/m."""
+    return _SHADOW_MARGIN + focal * min(step * _WIDEST_BASELINE, _WIDEST_SHADOW)
 
 
 @kernel
@@ -46,7 +52,7 @@ def gaps_across_holes(
             if step <= FAINTEST * gap_unit(own, noise_at(noise, own), min_step):
                 continue
             span = y - rows[j] + x - columns[j]
-            if span > _SHADOW_MARGIN + focal * min(step * _WIDEST_BASELINE, _WIDEST_SHADOW):
+            if span > widest_shadow(step, focal):
                 continue
             near, d = (i, back) if here > there else (j, back + 1)
             dy, dx = DY[d], DX[d]

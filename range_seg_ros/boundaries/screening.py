@@ -1,14 +1,12 @@
 """The one pass over the whole frame: it lists the few pixels that may lie on a boundary."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import DIAGONAL_WEIGHT, FAINTEST, gap_unit
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
 from range_seg_ros.compiled import helper, kernel
-
-_GATHER_BITS = np.uint64(0x0102040810204080)  # a product with it has 8 flag bytes as its top bits
+from range_seg_ros.flags import list_flagged, row_of_flags
 
 
 @kernel
@@ -25,8 +23,7 @@ def screen(
     """
     height, width = inverse.shape
     bits = inverse.view(np.int32)  # positive floats sort like their bits, which vectorise better
-    flags = np.zeros((width + 63) // 64 * 64, np.uint8)
-    words = flags.view(np.uint64)
+    flags, words = row_of_flags(width)
     count = 0
     for y in range(height):
         above, row, below = bits[max(y - 1, 0)], bits[y], bits[min(y + 1, height - 1)]
@@ -37,15 +34,7 @@ def screen(
         for x, inner in ((0, min(1, width - 1)), (width - 1, max(width - 2, 0))):
             deepest = min(row[inner], above[x], below[x], above[inner], below[inner])
             flags[x] = _stands_out(row[x], deepest, deepest, noise, min_step)
-
-        for block in range(len(words) // 8):
-            listed = np.uint64(0)
-            for k in range(8):
-                listed |= (words[8 * block + k] * _GATHER_BITS >> np.uint64(56)) << np.uint64(8 * k)
-            while listed:
-                rows[count], columns[count] = y, 64 * block + np.int64(trailing_zeros(listed))
-                count += 1
-                listed &= listed - np.uint64(1)
+        count = list_flagged(words, y, rows, columns, count)
     return count
 
 

@@ -1,0 +1,61 @@
+"""The normal of the fitted surface at each pixel."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.frame import Frame
+from range_seg_ros.scene.fitted_surfaces import (
+    FittedSurfaces,
+    Quadric,
+    coefficients,
+    inverse_on_quadric,
+    is_plane,
+)
+
+
+def fitted_normals(frame: Frame, surfaces: FittedSurfaces) -> NDArray[np.float32]:
+    """H x W x 3 unit vectors that face the camera, NaN where there is no surface."""
+    height, width = frame.inverse.shape
+    normals = np.empty((height, width, 3), np.float32)
+    _fill(frame.inverse, *frame.rays, *surfaces, normals.reshape(height, 3 * width))
+    return normals
+
+
+@kernel
+def _fill(
+    inverse: NDArray[np.float32],
+    ray_x: NDArray[np.float32],
+    ray_y: NDArray[np.float32],
+    runs: NDArray[np.int32],
+    owners: NDArray[np.int32],
+    quadrics: NDArray[np.float64],
+    normals: NDArray[np.float32],
+) -> None:
+    for i in range(len(runs)):
+        y, start, end = runs[i, 0], runs[i, 1], runs[i, 2]
+        out = normals[y, 3 * start : 3 * end]
+        if owners[i] < 0:
+            for k in range(len(out)):
+                out[k] = np.nan
+            continue
+        q = coefficients(quadrics, owners[i])
+        xs, ys, measured = ray_x[y, start:end], ray_y[y, start:end], inverse[y, start:end]
+        if is_plane(q):
+            nx, ny, nz = _normal(q, xs[0], ys[0], 1.0)
+            for k in range(len(xs)):
+                out[3 * k], out[3 * k + 1], out[3 * k + 2] = nx, ny, nz
+        else:
+            for k in range(len(xs)):
+                hit = inverse_on_quadric(q, xs[k], ys[k], measured[k])
+                out[3 * k], out[3 * k + 1], out[3 * k + 2] = _normal(q, xs[k], ys[k], hit)
+
+
+@helper
+def _normal(q: Quadric, x: float, y: float, inverse: float) -> tuple[float, float, float]:
+    nx = 2 * q[0] * x + q[3] * y + q[4] + q[6] * inverse
+    ny = 2 * q[1] * y + q[3] * x + q[5] + q[7] * inverse
+    nz = 2 * q[2] + q[4] * x + q[5] * y + q[8] * inverse
+    length = np.sqrt(nx * nx + ny * ny + nz * nz)
+    scale = (-1 if nx * x + ny * y + nz > 0 else 1) / length
+    return nx * scale, ny * scale, nz * scale

@@ -1,0 +1,26 @@
+"""The measured depth as an organised point cloud."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.compiled import kernel
+from range_seg_ros.frame import Frame
+
+
+def measured_points(frame: Frame) -> NDArray[np.float32]:
+    """H x W x 3 in metres, NaN where there is no depth."""
+    points = np.empty((*frame.inverse.shape, 3), np.float32)
+    _project(frame.inverse.ravel(), frame.rays.x.ravel(), frame.rays.y.ravel(), points.ravel())
+    return points
+
+
+@kernel
+def _project(
+    inverse: NDArray[np.float32],
+    ray_x: NDArray[np.float32],
+    ray_y: NDArray[np.float32],
+    points: NDArray[np.float32],
+) -> None:
+    for i in range(len(inverse)):
+        z = np.float32(1) / (inverse[i] if inverse[i] > 0 else np.float32(np.nan))
+        points[3 * i], points[3 * i + 1], points[3 * i + 2] = z * ray_x[i], z * ray_y[i], z

@@ -1,0 +1,88 @@
+"""How far each pixel lies from its fitted surface, and how much of that is only noise."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.boundaries.neighbours import at
+from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
+from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.scene.fitted_surfaces import coefficients, inverse_on_quadric, is_plane
+
+PATCH = 5  # pixels across the window in which residuals are averaged to find faint detail
+_SAMPLES = 600  # their median is good to about 5%
+_GOLDEN = 0.6180339887  # spreads samples evenly without falling into step with any pattern
+_LEAST_NOISE = np.float32(1e-5)  # share of depth: what float32 and the fit leave of exact depth
+_SIGMAS_AT_MEDIAN = 0.6745
+# Stereo's waves make residuals larger than the noise from pixel to pixel. Beyond this many times
+# that noise they are the shape of something that no plane or quadric fits.
+_MOST_WAVINESS = 4.0
+
+
+@kernel
+def residuals(
+    inverse: NDArray[np.float32],
+    ray_x: NDArray[np.float32],
+    ray_y: NDArray[np.float32],
+    runs: NDArray[np.int32],
+    owners: NDArray[np.int32],
+    quadrics: NDArray[np.float64],
+    residual: NDArray[np.float32],
+) -> None:
+    """Write measured less fitted inverse depth, and 0 where there is no surface."""
+    for i in range(len(runs)):
+        y, start, end = runs[i, 0], runs[i, 1], runs[i, 2]
+        out = residual[y, start:end]
+        if owners[i] < 0:
+            for k in range(len(out)):
+                out[k] = 0
+            continue
+        q = coefficients(quadrics, owners[i])
+        xs, ys, measured = ray_x[y, start:end], ray_y[y, start:end], inverse[y, start:end]
+        if is_plane(q):
+            a, b, c = np.float32(q[6] / q[9]), np.float32(q[7] / q[9]), np.float32(q[8] / q[9])
+            for k in range(len(out)):
+                out[k] = measured[k] + (a * xs[k] + b * ys[k] + c)
+        else:
+            for k in range(len(out)):
+                out[k] = measured[k] - inverse_on_quadric(q, xs[k], ys[k], measured[k])
+
+
+@helper
+def noise_unit(noise: StepNoise, inverse: np.float32) -> np.float32:
+    return max(noise_at(noise, inverse), _LEAST_NOISE * inverse)
+
+
+def residual_noise(
+    inverse: NDArray[np.float32], residual: NDArray[np.float32], noise: StepNoise
+) -> tuple[float, float]:
+    """The sigma of one pixel's residual and of a patch's mean, both in `noise_unit`s."""
+    samples = _sample(inverse, residual, noise)
+    middle = len(samples) // 2
+    if middle == 0:
+        return 1.0, 1.0 / PATCH
+    pixel, patch = np.partition(samples, middle, axis=0)[middle].tolist()
+    return (
+        min(max(pixel / _SIGMAS_AT_MEDIAN, 1), _MOST_WAVINESS),
+        min(max(patch / _SIGMAS_AT_MEDIAN, 1 / PATCH), _MOST_WAVINESS),
+    )
+
+
+@kernel
+def _sample(
+    inverse: NDArray[np.float32], residual: NDArray[np.float32], noise: StepNoise
+) -> NDArray[np.float32]:
+    height, width = inverse.shape
+    samples = np.zeros((_SAMPLES, 2), np.float32)
+    count = 0
+    for i in range(_SAMPLES):
+        y, x = i * height // _SAMPLES, int((i * _GOLDEN - int(i * _GOLDEN)) * width)
+        if residual[y, x] != 0:
+            total = 0.0
+            for dy in range(PATCH):
+                for dx in range(PATCH):
+                    total += at(residual, y + dy - PATCH // 2, x + dx - PATCH // 2)
+            unit = noise_unit(noise, inverse[y, x])
+            samples[count, 0] = abs(residual[y, x]) / unit
+            samples[count, 1] = abs(total) / (PATCH * PATCH * unit)
+            count += 1
+    return samples[:count]
