@@ -45,6 +45,8 @@ def _checked(given: dict[Any, Any]) -> dict[str, Any]:
 
 def _node_parameters(content: dict[Any, Any]) -> dict[Any, Any]:
     """Our node's parameters in a file that may serve other nodes too, or a plain list of them."""
+    if not content:
+        raise ValueError("the file holds no parameters; leave out --config to use the defaults")
     sections = dict(_sections(content, ()))
     if not sections:
         if any(isinstance(v, dict) for name, v in content.items() if name not in _OF_EVERY_NODE):

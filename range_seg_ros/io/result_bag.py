@@ -21,6 +21,7 @@ from range_seg_ros.result import Result
 _NODE = "/range_seg"
 _BAG_VERSION: Final = 8  # version 9 changed how QoS is stored, which older players do not know
 _TYPES = get_typestore(Stores.ROS2_HUMBLE)
+_DEFAULTS = {"geometry_msgs/msg/Quaternion": {"w": 1.0}}  # all others are zero or empty
 
 
 @contextmanager
@@ -69,7 +70,8 @@ def _payload(topic: str, result: Result, header: dict[str, Any]) -> dict[str, An
 
 
 def _build(message_type: str, values: Mapping[str, Any]) -> Any:
-    """A message from nested mappings. As in rclpy, a field that is left out is zero or empty."""
+    """A message from nested mappings. As in rclpy, a field that is left out has its default."""
+    values = values or _DEFAULTS.get(message_type, {})
     fields = _TYPES.fielddefs[message_type][1]
     return _TYPES.types[message_type](*(_field(kind, values.get(name)) for name, kind in fields))
 

@@ -84,6 +84,8 @@ def _documents(text: str) -> list[Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         remedy = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        if re.search(r"(^|\s)//", text):
+            remedy = "; start comments with #, not //"
         raise ValueError(
             f"line {line} is not valid YAML or JSON: {error.problem}{remedy}"
         ) from None

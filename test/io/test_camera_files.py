@@ -104,6 +104,7 @@ def test_everything_in_a_ros_calibration_is_kept(tmp_path):
         (PLAIN + "depth_scal: 0.0002\n", "did you mean 'depth_scale'"),
         (PLAIN + "depth_scale: -1\n", "metres per unit"),
         (PLAIN.replace("300", "0"), "not calibrated"),
+        (JSON.replace(", ", ", // px\n"), "comments with #"),
         (PLAIN.encode("utf-16"), "save it as UTF-8"),
         (ROS.replace("  rows", "\trows"), "line 5 .* spaces, not tabs"),
         (ROS.replace("0, 301,", "301,"), "camera_matrix has 8 numbers"),
