@@ -11,7 +11,7 @@ _GATHER_BITS = np.uint64(0x0102040810204080)  # a product with it has 8 flag byt
 
 @helper
 def row_of_flags(width: int) -> tuple[NDArray[np.uint8], NDArray[np.uint64]]:
-    """Cleared flags to set to 0 or 1, and the same memory as the words that `list_flagged` reads."""
+    """Cleared flags to set to 0 or 1, and the same memory as words, for `list_flagged`."""
     flags = np.zeros((width + 63) // 64 * 64, np.uint8)
     return flags, flags.view(np.uint64)
 

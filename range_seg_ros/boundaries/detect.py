@@ -34,7 +34,8 @@ def cluster(features: Features, config: Config) -> NDArray[np.bool_]:
     candidates = BIN_FEATURES.compress(features.candidates, axis=1)
 
     landmarks = choose_landmarks(candidates, config.boundary_landmarks)
-    embedding = embed(points, weights, landmarks, config.boundary_eigenvectors)
+    width = features.affinity_width
+    embedding = embed(points / width, weights, landmarks / width, config.boundary_eigenvectors)
     group = two_means(embedding, weights)
 
     # Two-means returns two groups even where nothing occludes.

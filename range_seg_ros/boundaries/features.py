@@ -23,6 +23,7 @@ from range_seg_ros.frame import Frame
 
 LEVELS = 32  # per feature; a pixel's bin is largest * LEVELS + spread
 
+_AFFINITY_WIDTH = 0.3  # each end of a feature's range is one group, and the two ends are not
 _LEAST_MEAN = 0.4  # of the first feature; a group that is fainter on average is noise
 
 
@@ -35,13 +36,14 @@ class Features(NamedTuple):
     directions: NDArray[np.uint8]  # of the largest gap
     weights: NDArray[np.float64]  # per bin
     candidates: NDArray[np.bool_]  # per bin: may it be a landmark?
+    affinity_width: float  # the distance between features over which their affinity fades
     least_mean: float  # what the guard asks of the boundary group's first feature
 
 
 def scaled_features(frame: Frame, min_step: float) -> Features:
     """Features free of slope, in units of the noise or of `min_step`, whichever is larger."""
     inverse = frame.inverse
-    noise = fit_step_noise(inverse)
+    noise = fit_step_noise(inverse, frame.depth_step)
     rows, columns = np.empty((2, inverse.size), np.int32)
     count = screen(inverse, noise, min_step, rows, columns)
     rows, columns = rows[:count], columns[:count]
@@ -62,6 +64,7 @@ def scaled_features(frame: Frame, min_step: float) -> Features:
         directions[:count],
         weights,
         weights > 0,
+        _AFFINITY_WIDTH,
         _LEAST_MEAN,
     )
 

@@ -17,6 +17,7 @@ DIAGONAL_WEIGHT = 0.75  # a diagonal neighbour is farther, so a fold falls more 
 # A rounded object gets steeper up to its outline, so its slope explains less than the far side's.
 _NEAR_SLOPE_WEIGHT = np.float32(0.65)
 _FAR_SLOPE_WEIGHT = np.float32(0.4)  # on top of the larger of the two slopes
+_WIDEST_MARGIN = np.float32(0.01)  # share of depth, of that extra: a blurred step must show
 # The share of depth by which a surface that ends after one more pixel is taken to fall away.
 _ROUNDING_OFF = np.float32(0.004)
 
@@ -49,10 +50,12 @@ def saturated(gap: float) -> np.float32:
 def slope_free_gap(
     before: np.float32, own: np.float32, other: np.float32, beyond: np.float32
 ) -> np.float32:
-    """The gap in the middle of four pixels in a line. The outer two may be missing."""
+    """The gap in the middle of four pixels in a line. It takes one of the outer two to tell."""
     near = max(before - own, np.float32(0))
     far = max(other - beyond, np.float32(0)) if beyond > 0 else near + _ROUNDING_OFF * own
-    return own - other - max(_NEAR_SLOPE_WEIGHT * near, far) - _FAR_SLOPE_WEIGHT * far
+    margin = min(_FAR_SLOPE_WEIGHT * far, _WIDEST_MARGIN * own)
+    gap = own - other - max(_NEAR_SLOPE_WEIGHT * near, far) - margin
+    return gap if max(before, beyond) > 0 else np.float32(0)
 
 
 @helper

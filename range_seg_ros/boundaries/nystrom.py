@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
 
-AFFINITY_WIDTH = 0.3  # in features, which span 0 to 1: each end is one group, the two ends are not
 _LEAST_NEWS = 1e-6  # of its own affinity; a landmark that the others explain this well is skipped
 _LEAST_DEGREE = 1e-12  # far from all landmarks an estimated degree can fall below zero
 _SWEEPS = 30  # Jacobi's method needs about five
@@ -21,6 +20,7 @@ def embed(
 ) -> NDArray[np.float64]:
     """The leading eigenvectors as rows. A point, a column, stands for `weights` equal pixels.
 
+    The affinity of two points is a Gaussian of their distance, with a deviation of 1.
     With A the affinities among the landmarks and C those to all points, the whole affinity matrix
     is about C' inv(A) C = G' G. The paper takes G from the symmetric root of A. Any root gives the
     same eigenvectors, and Cholesky's saves one of its two eigenproblems.
@@ -94,7 +94,7 @@ def _add_row(
 ) -> None:
     for i in range(points.shape[1]):
         a, b = points[0, i] - first, points[1, i] - second
-        value = np.exp(-(a * a + b * b) / (2 * AFFINITY_WIDTH * AFFINITY_WIDTH))
+        value = np.exp(-0.5 * (a * a + b * b))
         for m in range(row):
             value -= own[m, landmark] * factor[m, i]
         factor[row, i] = value / np.sqrt(news)

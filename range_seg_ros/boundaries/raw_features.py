@@ -6,6 +6,8 @@ from range_seg_ros.boundaries.features import LEVELS, Features
 from range_seg_ros.boundaries.neighbours import DX, DY
 from range_seg_ros.frame import Frame
 
+_AFFINITY_WIDTH = 0.05  # the paper gives none; this one suits renders like its own
+
 
 def raw_features(frame: Frame) -> Features:
     """Features scaled by their maximum in the frame. Pixels without depth are no neighbours."""
@@ -28,12 +30,21 @@ def raw_features(frame: Frame) -> Features:
     bins = (_levels(largest, LEVELS) * LEVELS + _levels(spread, LEVELS)).astype(np.int16)
 
     candidates = np.zeros(LEVELS * LEVELS, np.bool_)
-    for corner in cv2.FastFeatureDetector.create().detect(_levels(depth, 256).astype(np.uint8)):
+    candidates[[bins.min(), bins.max()]] = True  # a frame may have no corners at all
+    grey = _levels((depth.max() - depth) * measured, 256).astype(np.uint8)  # nearer is brighter
+    for corner in cv2.FastFeatureDetector.create().detect(grey):
         candidates[bins[round(corner.pt[1]), round(corner.pt[0])]] = True
     rows, columns = (index.astype(np.int32) for index in np.nonzero(bins))
     weights = np.bincount(bins.ravel(), minlength=LEVELS * LEVELS).astype(np.float64)
     return Features(
-        rows, columns, bins[rows, columns], directions[rows, columns], weights, candidates, 0.0
+        rows,
+        columns,
+        bins[rows, columns],
+        directions[rows, columns],
+        weights,
+        candidates,
+        _AFFINITY_WIDTH,
+        0.0,
     )
 
 

@@ -21,6 +21,7 @@ _SAMPLES = 2000  # per frame; a band with a tenth of them gets its noise to abou
 _FEWEST_SAMPLES = 40  # per band; a band with fewer is left out
 _QUANTILE = 0.75  # high enough to see quantisation, low enough to miss creases
 _SIGMAS_AT_QUANTILE = 1.15 * 1.58  # Gaussian noise at that quantile, times the kink's gain
+_ROUNDING = 12**-0.5  # the deviation that rounding to a step of 1 leaves
 _FEWEST_KINKED = 0.08  # share of samples; fewer are the edges of a noise-free scene
 _MOST_STEPS = 0.6  # share of samples; more are a camera that delivers nothing but noise
 # Stereo noise is even in inverse depth (power 0); noise that is even in depth has power 2.
@@ -41,8 +42,11 @@ def noise_at(noise: StepNoise, inverse: float) -> np.float32:
 
 
 @kernel
-def fit_step_noise(inverse: NDArray[np.float32]) -> StepNoise:
-    """Sample the frame's kinks, and fit their size as a power of the inverse depth."""
+def fit_step_noise(inverse: NDArray[np.float32], depth_step: float) -> StepNoise:
+    """Sample the frame's kinks, and fit their size as a power of the inverse depth.
+
+    The noise is never less than what rounding to `depth_step` metres leaves.
+    """
     height, width = inverse.shape
     bits = inverse.view(np.int32)
     sample_count = min(_SAMPLES, (height * width) // 2) if min(height, width) > 3 else 0
@@ -73,9 +77,11 @@ def fit_step_noise(inverse: NDArray[np.float32]) -> StepNoise:
     weight = sum_x = sum_y = sum_xx = sum_xy = 0.0
     for band in range(lowest, highest + 1):
         share, samples = _band_noise(counts, (band - lowest) * _SIZES)
-        if share > 0 and samples >= min(_FEWEST_SAMPLES, taken // 4):
-            middle = (2 * band + 1) << (_BAND_SHIFT - 1)
-            noise = np.float32(share * np.int32(middle).view(np.float32))
+        middle = (2 * band + 1) << (_BAND_SHIFT - 1)
+        typical = np.int32(middle).view(np.float32)
+        share = min(max(share, _ROUNDING * depth_step * typical), 1.0)
+        if share > 0 and samples > min(_FEWEST_SAMPLES, taken // 4):
+            noise = np.float32(share * typical)
             log_x, log_y = float(middle), float(noise.view(np.int32))
             vote = np.sqrt(samples)  # between one per band and one per pixel
             weight += vote

@@ -29,7 +29,7 @@ def fitted_depth(
     inverse = frame.inverse
     residual, depth = np.empty_like(inverse), np.empty_like(inverse)
     residuals(inverse, *frame.rays, *surfaces, residual)
-    noise = fit_step_noise(inverse)
+    noise = fit_step_noise(inverse, frame.depth_step)
     _move(inverse, residual, labels, noise, *residual_noise(inverse, residual, noise), depth)
     fill_holes(inverse, labels, boundaries, surfaces.runs, noise, depth)
     return depth

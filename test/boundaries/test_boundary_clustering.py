@@ -1,0 +1,114 @@
+"""The steps of the spectral method, each against an independent reference."""
+
+import numpy as np
+import pytest
+from scipy.linalg import subspace_angles
+from sklearn.cluster import KMeans
+from sklearn.manifold import spectral_embedding
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import normalize
+
+from range_seg_ros.boundaries.detect import BIN_FEATURES, cluster, measure_features
+from range_seg_ros.boundaries.features import LEVELS
+from range_seg_ros.boundaries.landmarks import choose_landmarks
+from range_seg_ros.boundaries.nystrom import embed
+from range_seg_ros.boundaries.two_means import two_means
+from range_seg_ros.config import Config
+from range_seg_ros.evaluation.rendering import render, tabletop
+from range_seg_ros.frame import read_frame
+
+
+@pytest.fixture(scope="module")
+def features():
+    sample = render(tabletop(3), "tof", size=(320, 240))
+    return measure_features(read_frame(sample.depth, sample.camera, Config()), Config())
+
+
+@pytest.fixture(scope="module")
+def histogram(features):
+    occupied = np.flatnonzero(features.weights)
+    return BIN_FEATURES.take(occupied, axis=1) / features.affinity_width, features.weights[occupied]
+
+
+def affinities(a, b):
+    return rbf_kernel(a.T, b.T, gamma=0.5)
+
+
+def chi_square(a, b):
+    return sum((p - q) ** 2 / (p + q) for p, q in zip(a, b, strict=True))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_landmarks_follow_the_published_set_distance(seed):
+    points = np.random.default_rng(seed).random((2, 14))
+    left, chosen = list(map(tuple, points.T)), []
+
+    def set_distance(point):
+        to_chosen = np.mean([chi_square(point, other) for other in chosen] or [0])
+        others = [other for other in left if other != point]
+        return to_chosen + np.mean([chi_square(a, b) for a in [*chosen, point] for b in others])
+
+    for _ in range(6):
+        chosen.append(max(left, key=set_distance))
+        left.remove(chosen[-1])
+    assert list(map(tuple, choose_landmarks(points, 6).T)) == chosen
+
+
+@pytest.mark.parametrize(
+    ("landmarks", "dimensions", "degrees"), [(Config().boundary_landmarks, 2, 2), (100, 5, 1)]
+)
+def test_embedding_of_bins_is_scikit_learns_of_their_pixels(
+    histogram, landmarks, dimensions, degrees
+):
+    points, weights = histogram
+    pixels = np.repeat(np.arange(len(weights)), weights.astype(int))
+    expected = spectral_embedding(
+        affinities(points[:, pixels], points[:, pixels]),
+        n_components=dimensions,
+        drop_first=False,
+        random_state=0,
+    )
+    found = embed(points, weights, choose_landmarks(points, landmarks), dimensions)[:, pixels].T
+    # scikit-learn divides by the root of the degree, which the first eigenvector is.
+    found = found / found[:, :1]
+    assert np.degrees(subspace_angles(found, expected)).max() < degrees
+
+
+def test_embedding_is_the_published_nystrom_formula():
+    points = np.random.default_rng(0).uniform(0, 3, (2, 60))
+    a, b = affinities(points[:, :7], points[:, :7]), affinities(points[:, :7], points[:, 7:])
+    degrees = np.r_[a.sum(1) + b.sum(1), b.sum(0) + b.T @ np.linalg.solve(a, b.sum(1))]
+    a = a / np.sqrt(np.outer(degrees[:7], degrees[:7]))
+    b = b / np.sqrt(np.outer(degrees[:7], degrees[7:]))
+    values, vectors = np.linalg.eigh(a)
+    root = vectors / np.sqrt(values) @ vectors.T
+    values, vectors = np.linalg.eigh(a + root @ b @ b.T @ root)
+    expected = (np.r_[a, b.T] @ root @ vectors / np.sqrt(values))[:, :-6:-1]
+
+    found = embed(points, np.ones(60), points[:, :7].copy(), 5)
+    np.testing.assert_allclose(abs(found @ expected), np.eye(5), atol=1e-6)
+
+
+def test_two_means_is_scikit_learns(histogram):
+    points, weights = histogram
+    embedding = embed(points, weights, choose_landmarks(points, 8), 2)
+    rows = normalize(embedding.T)
+    expected = KMeans(2, init=rows[[0, -1]], n_init=1, tol=0).fit(rows, sample_weight=weights)
+    assert np.array_equal(two_means(embedding, weights), expected.labels_ == 1)
+
+
+def is_boundary(features, pixels_by_level):
+    """Which levels of the first feature the clustering calls boundaries."""
+    weights = np.zeros((LEVELS, LEVELS))
+    weights[list(pixels_by_level), 0] = list(pixels_by_level.values())
+    made = features._replace(weights=weights.ravel(), candidates=weights.ravel() > 0)
+    return set(np.flatnonzero(cluster(made, Config())) // LEVELS)
+
+
+def test_the_clustering_and_no_fixed_threshold_decides(features):
+    assert is_boundary(features, {0: 1000, 14: 1000}) == {14}
+    assert is_boundary(features, {0: 1000, 7: 500, 14: 50, 31: 1000}) == {31}
+
+
+def test_the_guard_refuses_a_faint_second_group(features):
+    assert is_boundary(features, {0: 1000, 3: 300, 8: 100}) == set()
