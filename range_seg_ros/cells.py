@@ -1,0 +1,174 @@
+"""Plane fits to small square cells of the image, and to windows of 2, 4 and 8 cells a side.
+
+Cells are stored row by row in flat arrays, with one empty cell after each row and empty rows above
+and below. A neighbour is then a fixed offset away, and no loop needs a test for the image's edge.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.camera import Camera
+from range_seg_ros.compiled import kernel
+from range_seg_ros.rays import rays_at
+
+CELL = 4  # pixels a side: two cells fit across the narrowest face that noise lets one find
+LEVELS = 4  # the cell itself, then three doublings
+MARGIN = 2 ** (LEVELS - 1) + 1  # empty rows, enough for the largest window to overhang
+
+# The fields of a fit: inverse depth at its centre, slopes per pixel, and mean squared residual.
+MEAN, SLOPE_U, SLOPE_V, MISFIT = range(4)
+NO_FIT = np.float32(1e30)  # the misfit where too little was measured; windows inherit it
+FIT_LIMIT = np.float32(1e20)  # any misfit above this descends from NO_FIT
+
+# The fields of Grid.rays: the ray at a cell's centre, and its change per pixel along u and v.
+RAY_X, RAY_Y, X_PER_U, X_PER_V, Y_PER_U, Y_PER_V = range(6)
+
+_FEWEST_PIXELS = 7  # of 16: a plane takes three, and the rest tell its misfit
+_LEAST_SPREAD = 0.25  # pixels^4; two full rows give 0.31, and less leaves a slope undetermined
+
+
+class Grid(NamedTuple):
+    """Where the cells of an image lie. Cell (row, column) is at `first + row * stride + column`."""
+
+    size: int
+    rows: int
+    columns: int
+    stride: int
+    first: int
+    end: int
+    rays: NDArray[np.float32]
+
+
+class Cells(NamedTuple):
+    """`fits[level, field, cell]` is of the window with that top-left cell; `counts` are pixels."""
+
+    grid: Grid
+    fits: NDArray[np.float32]
+    counts: NDArray[np.float32]
+
+
+@lru_cache(maxsize=4)
+def _grid(camera: Camera, shape: tuple[int, int], size: int) -> Grid:
+    rows, columns = -(-shape[0] // size), -(-shape[1] // size)
+    u, v = (np.arange(n) * size + (size - 1) / 2 for n in (columns, rows))
+    across = np.subtract(rays_at(camera, u + 2, v), rays_at(camera, u - 2, v)) / 4
+    down = np.subtract(rays_at(camera, u, v + 2), rays_at(camera, u, v - 2)) / 4
+    rays = np.zeros((6, rows + 2 * MARGIN, columns + 1), np.float32)
+    rays[:, MARGIN:-MARGIN, :-1] = *rays_at(camera, u, v), across[0], down[0], across[1], down[1]
+    stride = columns + 1
+    first = MARGIN * stride
+    return Grid(size, rows, columns, stride, first, first + rows * stride, rays.reshape(6, -1))
+
+
+class CellFitter:
+    """Fits the cells of each frame of a stream, into memory that it keeps between frames."""
+
+    def __init__(self, size: int = CELL) -> None:
+        self._size = size
+        self._cells: Cells | None = None
+
+    def fit(self, inverse: NDArray[np.float32], camera: Camera) -> Cells:
+        """The result holds until the next call."""
+        grid = _grid(camera, inverse.shape, self._size)
+        if self._cells is None or self._cells.grid is not grid:
+            fits = np.zeros((LEVELS, 4, grid.rays.shape[1]), np.float32)
+            fits[:, MISFIT] = NO_FIT
+            self._cells = Cells(grid, fits, np.zeros(grid.rays.shape[1], np.float32))
+        _, fits, counts = self._cells
+        if self._size == CELL:
+            _fit_cells(inverse, grid.first, grid.stride, fits[0], counts)
+        else:  # a cell of one pixel is its own fit
+            flat = np.pad(inverse, ((MARGIN, MARGIN), (0, 1))).reshape(-1)
+            counts[:] = flat > 0
+            fits[0, MEAN], fits[0, MISFIT] = flat, NO_FIT * (flat == 0)
+        _double_windows(fits, grid.first, grid.end, grid.stride, grid.size)
+        return self._cells
+
+
+@kernel
+def _fit_cells(inverse: NDArray, first: int, stride: int, fit: NDArray, counts: NDArray) -> None:
+    zero, one = np.float32(0), np.float32(1)
+    height, width = inverse.shape
+    columns = width // CELL
+    # Sums down each pixel column of a row of cells, then across each cell's four columns.
+    sums = np.empty((7, width), np.float32)
+    for row in range(height // CELL):
+        top = row * CELL
+        for x in range(width):
+            # Depths count from the column's nearest, or float32 squares would cancel.
+            base = zero
+            for j in range(CELL):
+                base = max(base, inverse[top + j, x])
+            n = sv = svv = sw = svw = sww = zero
+            for j in range(CELL):
+                v = np.float32(j - (CELL - 1) / 2)
+                present = one if inverse[top + j, x] > 0 else zero
+                w = (inverse[top + j, x] - base) * present
+                n, sv, svv = n + present, sv + present * v, svv + present * (v * v)
+                sw, svw, sww = sw + w, svw + v * w, sww + w * w
+            sums[0, x], sums[1, x], sums[2, x], sums[3, x] = base, n, sv, svv
+            sums[4, x], sums[5, x], sums[6, x] = sw, svw, sww
+        start = np.uint64(first + row * stride)
+        for column in range(columns):
+            base = zero
+            for i in range(CELL):
+                base = max(base, sums[0, CELL * column + i])
+            n = su = sv = suu = suv = svv = sw = suw = svw = sww = zero
+            for i in range(CELL):
+                x = CELL * column + i
+                u = np.float32(i - (CELL - 1) / 2)
+                shift, count = sums[0, x] - base, sums[1, x]
+                w = sums[4, x] + shift * count
+                n, su, suu = n + count, su + u * count, suu + (u * u) * count
+                sv, suv, svv = sv + sums[2, x], suv + u * sums[2, x], svv + sums[3, x]
+                sw, suw, svw = sw + w, suw + u * w, svw + sums[5, x] + shift * sums[2, x]
+                sww += sums[6, x] + shift * (sums[4, x] + w)
+            share = one / max(n, one)
+            mu, mv, mw = su * share, sv * share, sw * share
+            uu, uv, vv = suu - su * mu, suv - su * mv, svv - sv * mv
+            uw, vw = suw - su * mw, svw - sv * mw
+            spread = uu * vv - uv * uv
+            fitted = (n >= _FEWEST_PIXELS) & (spread > np.float32(_LEAST_SPREAD) * n * n)
+            scale = one / spread if fitted else zero
+            slope_u, slope_v = (uw * vv - vw * uv) * scale, (vw * uu - uw * uv) * scale
+            residual = max(sww - sw * mw - slope_u * uw - slope_v * vw, zero)
+            cell = start + np.uint64(column)
+            fit[MEAN, cell] = base + mw - slope_u * mu - slope_v * mv
+            fit[SLOPE_U, cell], fit[SLOPE_V, cell] = slope_u, slope_v
+            fit[MISFIT, cell] = residual / (n - np.float32(3)) if fitted else NO_FIT
+            counts[cell] = n
+
+
+@kernel
+def _double_windows(fits: NDArray, first: int, end: int, stride: int, size: int) -> None:
+    """Each window's exact least-squares fit follows from those of its four quarters."""
+    quarter = np.float32(0.25)
+    for level in range(1, LEVELS):
+        step = 1 << (level - 1)
+        side = size * step
+        within = np.float32((side * side - 1) / 12)  # variance of u inside a quarter
+        between = np.float32(side * side / 4)  # and between the quarters' centres
+        blend = np.float32(between / (within + between))
+        per_pixel = np.float32(0.5 / side)
+        old, new = fits[level - 1], fits[level]
+        start, right, below = np.uint64(first), np.uint64(step), np.uint64(step * stride)
+        for i in range(end - first):
+            a = start + np.uint64(i)
+            b, c, d = a + right, a + below, a + right + below
+            wa, wb, wc, wd = old[MEAN, a], old[MEAN, b], old[MEAN, c], old[MEAN, d]
+            falling, rising = wd - wa, wb - wc
+            misfit = quarter * (old[MISFIT, a] + old[MISFIT, b] + old[MISFIT, c] + old[MISFIT, d])
+            misfit += (quarter * ((wa - wb) + (wd - wc))) ** 2
+            for field in range(SLOPE_U, SLOPE_V + 1):
+                coarse = (falling + rising if field == SLOPE_U else falling - rising) * per_pixel
+                sa, sb, sc, sd = old[field, a], old[field, b], old[field, c], old[field, d]
+                fine = quarter * (sa + sb + sc + sd)
+                slope = fine + blend * (coarse - fine)
+                spread = (sa - slope) ** 2 + (sb - slope) ** 2 + (sc - slope) ** 2
+                spread += (sd - slope) ** 2
+                misfit += quarter * within * spread + between * (coarse - slope) ** 2
+                new[field, a] = slope
+            new[MEAN, a], new[MISFIT, a] = quarter * (wa + wb + wc + wd), misfit
