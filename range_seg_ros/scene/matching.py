@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.scene.pairs import empty_pair_table, pair_index
 from range_seg_ros.scene.vectors import dot, minus, vector
 
 _SAME_DEPTH = 0.08  # share of the depth that a pixel may change by, before the motion is known
@@ -18,7 +19,6 @@ _LIFT = 0.025  # share of the depth that a plane may move along its normal, apar
 _MOST_SOUGHT = 48  # new surfaces looked for among the lost ones, which bounds a frame's time
 _MOST_CANDIDATES = 256
 _ROUNDS = 2  # of pairing first choices; the second serves those whose first choice was taken
-_HASH = 40503  # spreads pairs of rows over the table of votes
 
 
 @kernel
@@ -31,47 +31,32 @@ def match_by_overlap(
     inverse: NDArray,
 ) -> NDArray:
     """Pair surfaces that cover the same samples at about the same depth. Rows count from 1."""
-    slots = np.zeros(2 * len(rows) + 1, np.int32)
-    pairs = np.empty((len(rows) + 1, 3), np.int32)  # new row, old row, votes
-    count = pair = 0
-    pairs[0, 0] = -1
+    slots, pairs = empty_pair_table(min(len(rows), len(old) * len(new)))
+    votes = np.zeros(len(pairs), np.int32)
+    pair, last_row, last_was = 0, -1, -1
     for i in range(len(rows)):
         row, was = rows[i] - 1, old_rows[i] - 1
         if row < 0 or was < 0 or abs(inverse[i] - old_inverse[i]) > _SAME_DEPTH * inverse[i]:
             continue
-        if pairs[pair, 0] != row or pairs[pair, 1] != was:
-            slot = (row * _HASH + was) * _HASH % len(slots)
-            pair = slots[slot]
-            while pair and (pairs[pair, 0] != row or pairs[pair, 1] != was):
-                slot = (slot + 1) % len(slots)
-                pair = slots[slot]
-            if not pair:
-                count += 1
-                slots[slot] = pair = count
-                pairs[pair, 0], pairs[pair, 1], pairs[pair, 2] = row, was, 0
-        pairs[pair, 2] += 1
+        if row != last_row or was != last_was:
+            pair, last_row, last_was = pair_index(slots, pairs, row, was), row, was
+        votes[pair] += 1
+    count = pairs[0, 0]
     for pair in range(1, count + 1):
-        pairs[pair, 2] *= _faces_alike(old[pairs[pair, 1]], new[pairs[pair, 0]])
-    return _pair_first_choices(pairs, count, len(new), len(old))
-
-
-@helper
-def _pair_first_choices(pairs: NDArray, count: int, new_count: int, old_count: int) -> NDArray:
-    partners = np.zeros(new_count, np.int32)
-    taken = np.zeros(old_count, np.int32)
-    pairs[0, 2] = 0
-    for row in range(new_count):
+        votes[pair] *= _faces_alike(old[pairs[pair, 1]], new[pairs[pair, 0]])
+    partners, taken = np.zeros(len(new), np.int32), np.zeros(len(old), np.int32)
+    for row in range(len(new)):
         partners[row] = -1
     for _ in range(_ROUNDS):
-        new_choice, old_choice = np.zeros(new_count, np.int32), np.zeros(old_count, np.int32)
+        new_choice, old_choice = np.zeros(len(new), np.int32), np.zeros(len(old), np.int32)
         for pair in range(1, count + 1):
-            row, was, votes = pairs[pair, 0], pairs[pair, 1], pairs[pair, 2]
+            row, was = pairs[pair, 0], pairs[pair, 1]
             if partners[row] < 0 and not taken[was]:
-                if votes > pairs[new_choice[row], 2]:
+                if votes[pair] > votes[new_choice[row]]:
                     new_choice[row] = pair
-                if votes > pairs[old_choice[was], 2]:
+                if votes[pair] > votes[old_choice[was]]:
                     old_choice[was] = pair
-        for row in range(new_count):
+        for row in range(len(new)):
             pair = new_choice[row]
             if pair and old_choice[pairs[pair, 1]] == pair:
                 partners[row] = pairs[pair, 1]
