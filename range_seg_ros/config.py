@@ -54,6 +54,23 @@ class Config:
     )
 
     # Surfaces
+    min_pixels: int = _declare(
+        50, "Smaller surfaces get no label.", unit="pixels", limits=(1, 1_000_000)
+    )
+    max_components: int = _declare(16, "Components with which the mixture starts.", limits=(1, 64))
+    samples: int = _declare(256, "Normals to which the mixture is fitted.", limits=(16, 8192))
+    merge_angle: float = _declare(
+        8.0, "Components whose means lie closer are merged.", unit="degrees", limits=(0.5, 45)
+    )
+    refine: bool = _declare(
+        True, "False leaves out all that the published method for surfaces lacks."
+    )
+    jump_distance: float = _declare(
+        0.0,
+        "Fixed depth step that marks a jump. 0 follows the measured noise.",
+        unit="m",
+        limits=(0, 10),
+    )
 
     # Boundaries
     boundary_min_step: float = _declare(

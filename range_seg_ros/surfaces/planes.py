@@ -1,0 +1,150 @@
+"""Sums over a region's cells, from which its plane follows in constant time.
+
+A plane is 1/z = a*x + b*y + c in ray coordinates. Sums add when regions merge.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.cells import (
+    MEAN,
+    RAY_X,
+    RAY_Y,
+    SLOPE_U,
+    SLOPE_V,
+    X_PER_U,
+    X_PER_V,
+    Y_PER_U,
+    Y_PER_V,
+)
+from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.surfaces.normals import SIGMA
+
+# A region is one row: its sums, then its plane and the squared residual that the plane leaves.
+N, SX, SY, SW, SXX, SXY, SYY, SXW, SYW, SWW, NOISE = range(11)
+SUMS = 11
+A, B, C, RESIDUAL = range(SUMS, SUMS + 4)
+COLUMNS = SUMS + 5
+
+
+@helper
+def solve(
+    n: float,
+    sx: float,
+    sy: float,
+    sw: float,
+    sxx: float,
+    sxy: float,
+    syy: float,
+    sxw: float,
+    syw: float,
+    sww: float,
+) -> tuple[float, float, float, float]:
+    """The least-squares plane (a, b, c) and its summed squared residual."""
+    x, y, w = sx / n, sy / n, sw / n
+    ridge = 1e-12 * n  # keeps a single row of pixels solvable
+    xx, xy, yy = sxx - sx * x + ridge, sxy - sx * y, syy - sy * y + ridge
+    xw, yw = sxw - sx * w, syw - sy * w
+    scale = 1 / max(xx * yy - xy * xy, ridge * ridge)
+    a, b = (xw * yy - yw * xy) * scale, (yw * xx - xw * xy) * scale
+    return a, b, w - a * x - b * y, max(sww - sw * w - a * xw - b * yw, 0.0)
+
+
+@helper
+def refit(regions: NDArray, i: int) -> None:
+    """Bring a region's plane up to date with its sums."""
+    r = regions
+    if r[i, N] > 0:
+        r[i, A], r[i, B], r[i, C], r[i, RESIDUAL] = solve(
+            r[i, N],
+            r[i, SX],
+            r[i, SY],
+            r[i, SW],
+            r[i, SXX],
+            r[i, SXY],
+            r[i, SYY],
+            r[i, SXW],
+            r[i, SYW],
+            r[i, SWW],
+        )
+
+
+@helper
+def joint_residual(regions: NDArray, i: int, j: int) -> float:
+    """The squared residual of one plane through both regions."""
+    r = regions
+    return solve(
+        r[i, N] + r[j, N],
+        r[i, SX] + r[j, SX],
+        r[i, SY] + r[j, SY],
+        r[i, SW] + r[j, SW],
+        r[i, SXX] + r[j, SXX],
+        r[i, SXY] + r[j, SXY],
+        r[i, SYY] + r[j, SYY],
+        r[i, SXW] + r[j, SXW],
+        r[i, SYW] + r[j, SYW],
+        r[i, SWW] + r[j, SWW],
+    )[3]
+
+
+@helper
+def cosine_between(regions: NDArray, i: int, j: int) -> float:
+    """Of the angle between two regions' normals."""
+    r = regions
+    lengths = (r[i, A] ** 2 + r[i, B] ** 2 + r[i, C] ** 2) * (
+        r[j, A] ** 2 + r[j, B] ** 2 + r[j, C] ** 2
+    )
+    return (r[i, A] * r[j, A] + r[i, B] * r[j, B] + r[i, C] * r[j, C]) / np.sqrt(lengths + 1e-300)
+
+
+@kernel
+def sum_regions(
+    owner: NDArray,
+    fit: NDArray,
+    local: NDArray,
+    rays: NDArray,
+    first: int,
+    end: int,
+    size: int,
+    regions: NDArray,
+) -> None:
+    """Fit a plane to the cells of every region. Row 0 stands for "no region" and stays empty."""
+    for i in range(regions.shape[0]):
+        for column in range(COLUMNS):
+            regions[i, column] = 0
+    inertia = (size * size - 1) / 12  # variance of a pixel's position within its cell
+    start = first
+    while start < end:
+        region, stop = owner[start], start + 1
+        while stop < end and owner[np.uint64(stop)] == region:
+            stop += 1
+        if region > 0:
+            sx = sy = sw = sxx = sxy = syy = sxw = syw = sww = noise = su = sv = slopes = 0.0
+            for i in range(stop - start):
+                cell = np.uint64(start + i)
+                x, y = np.float64(rays[RAY_X, cell]), np.float64(rays[RAY_Y, cell])
+                w = np.float64(fit[MEAN, cell])
+                sx, sy, sw, noise = sx + x, sy + y, sw + w, noise + local[SIGMA, cell] ** 2
+                sxx, sxy, syy = sxx + x * x, sxy + x * y, syy + y * y
+                sxw, syw, sww = sxw + x * w, syw + y * w, sww + w * w
+                su, sv = su + fit[SLOPE_U, cell], sv + fit[SLOPE_V, cell]
+                slopes += fit[SLOPE_U, cell] ** 2 + fit[SLOPE_V, cell] ** 2
+            # The slopes within cells count too: they alone tilt a region one cell wide.
+            n, middle = stop - start, (start + stop) // 2
+            xu, xv = rays[X_PER_U, middle], rays[X_PER_V, middle]
+            yu, yv = rays[Y_PER_U, middle], rays[Y_PER_V, middle]
+            r = regions
+            r[region, N] += n
+            r[region, SX] += sx
+            r[region, SY] += sy
+            r[region, SW] += sw
+            r[region, SXX] += sxx + inertia * n * (xu * xu + xv * xv)
+            r[region, SXY] += sxy + inertia * n * (xu * yu + xv * yv)
+            r[region, SYY] += syy + inertia * n * (yu * yu + yv * yv)
+            r[region, SXW] += sxw + inertia * (xu * su + xv * sv)
+            r[region, SYW] += syw + inertia * (yu * su + yv * sv)
+            r[region, SWW] += sww + inertia * slopes
+            r[region, NOISE] += noise
+        start = stop
+    for i in range(1, regions.shape[0]):
+        refit(regions, i)
