@@ -17,7 +17,7 @@ _SIZES = 68  # 17 octaves, up to a kink as large as the depth itself
 _SMALLEST_SIZE = (127 << 2) - _SIZES  # the bin of 2**-17: anything less is rounding
 _STEP_SIZE = _SIZES - 15  # the bin of 8% of the depth: a larger kink is a step, not noise
 
-_SAMPLES = 2000  # per frame; a band with a tenth of them gets its noise to about 10%
+_SAMPLES = 1500  # per frame; a band with a tenth of them gets its noise to about 10%
 _FEWEST_SAMPLES = 40  # per band; a band with fewer is left out
 _QUANTILE = 0.75  # high enough to see quantisation, low enough to miss creases
 _SIGMAS_AT_QUANTILE = 1.15 * 1.58  # Gaussian noise at that quantile, times the kink's gain

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper
@@ -14,7 +15,7 @@ Quadric = tuple[float, ...]  # the coefficients of xx, yy, zz, xy, xz, yz, x, y,
 class FittedSurfaces(NamedTuple):
     """The label image as runs, and the surface of each."""
 
-    runs: NDArray[np.int32]  # image row, start, end, label
+    runs: NDArray[np.uint32]  # image row, start, end, label
     owners: NDArray[np.int32]  # per run, its row of `quadrics`; -1 for no surface
     quadrics: NDArray[np.float64]
 
@@ -23,13 +24,12 @@ def fitted_surfaces(labels: NDArray[np.uint16], table: NDArray) -> FittedSurface
     runs = label_runs(labels)
     rows = np.zeros(int(table["label"].max(initial=0)) + 1, np.int32)
     rows[table["label"]] = np.arange(1, len(table) + 1)
-    return FittedSurfaces(runs, rows[runs[:, 3]] - 1, table["quadric"].astype(np.float64))
+    return FittedSurfaces(runs, rows.take(runs[:, 3]) - 1, table["quadric"].astype(np.float64))
 
 
 @helper
 def coefficients(quadrics: NDArray[np.float64], row: int) -> Quadric:
-    q = quadrics[row]
-    return q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7], q[8], q[9]
+    return to_fixed_tuple(quadrics[row], 10)
 
 
 @helper

@@ -16,7 +16,7 @@ def fill_holes(
     inverse: NDArray[np.float32],
     labels: NDArray[np.uint16],
     boundaries: NDArray[np.uint8],
-    runs: NDArray[np.int32],
+    runs: NDArray[np.uint32],
     noise: StepNoise,
     depth: NDArray[np.float32],
 ) -> None:
@@ -26,7 +26,7 @@ def fill_holes(
     """
     height, width = labels.shape
     for i in range(len(runs)):
-        y, left, right = runs[i, 0], runs[i, 1] - 1, runs[i, 2]
+        y, left, right = np.int64(runs[i, 0]), np.int64(runs[i, 1]) - 1, np.int64(runs[i, 2])
         if runs[i, 3] != 0 or left < 0 or right == width or right - left > WIDEST_HOLE + 1:
             continue
         label = labels[y, left]

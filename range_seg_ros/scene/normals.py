@@ -27,28 +27,28 @@ def _fill(
     inverse: NDArray[np.float32],
     ray_x: NDArray[np.float32],
     ray_y: NDArray[np.float32],
-    runs: NDArray[np.int32],
+    runs: NDArray[np.uint32],
     owners: NDArray[np.int32],
     quadrics: NDArray[np.float64],
     normals: NDArray[np.float32],
 ) -> None:
     for i in range(len(runs)):
         y, start, end = runs[i, 0], runs[i, 1], runs[i, 2]
-        out = normals[y, 3 * start : 3 * end]
         if owners[i] < 0:
-            for k in range(len(out)):
-                out[k] = np.nan
+            for x in range(start, end):
+                normals[y, 3 * x] = normals[y, 3 * x + 1] = normals[y, 3 * x + 2] = np.nan
             continue
         q = coefficients(quadrics, owners[i])
-        xs, ys, measured = ray_x[y, start:end], ray_y[y, start:end], inverse[y, start:end]
         if is_plane(q):
-            nx, ny, nz = _normal(q, xs[0], ys[0], 1.0)
-            for k in range(len(xs)):
-                out[3 * k], out[3 * k + 1], out[3 * k + 2] = nx, ny, nz
+            nx, ny, nz = _normal(q, ray_x[y, start], ray_y[y, start], 1.0)
+            for x in range(start, end):
+                normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2] = nx, ny, nz
         else:
-            for k in range(len(xs)):
-                hit = inverse_on_quadric(q, xs[k], ys[k], measured[k])
-                out[3 * k], out[3 * k + 1], out[3 * k + 2] = _normal(q, xs[k], ys[k], hit)
+            for x in range(start, end):
+                hit = inverse_on_quadric(q, ray_x[y, x], ray_y[y, x], inverse[y, x])
+                normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2] = _normal(
+                    q, ray_x[y, x], ray_y[y, x], hit
+                )
 
 
 @helper

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.scene.fitted_surfaces import FittedSurfaces, coefficients, is_plane
 
 _UNLABELLED = 70  # grey; no depth is black, and the boundary mask sets every bit to give white
-_LIGHT = (-0.35, -0.5, -0.79)  # towards a lamp above and left of the camera
+_LIGHT = np.array([-0.35, -0.5, -0.79], np.float32)  # towards a lamp above and left of the camera
 _AMBIENT = 0.45  # brightness of a face turned from the lamp, so that its colour still shows
 _BRIGHTEST = 240  # below the boundaries
 # Irrational steps through hue and paleness keep ids that are close apart in colour.
@@ -16,7 +17,7 @@ _LEAST_PALE, _MOST_PALE = 0.15, 0.5
 
 def draw_preview(
     inverse: NDArray[np.float32],
-    runs: NDArray[np.int32],
+    surfaces: FittedSurfaces,
     normals: NDArray[np.float32],
     boundaries: NDArray[np.uint8],
 ) -> NDArray[np.uint8]:
@@ -24,38 +25,55 @@ def draw_preview(
     height, width = inverse.shape
     picture = np.empty((height, width, 3), np.uint8)
     rows = (height, 3 * width)
-    _paint(inverse, runs, normals.reshape(rows), boundaries, picture.reshape(rows))
+    _paint(inverse, *surfaces, normals.reshape(rows), boundaries, picture.reshape(rows))
     return picture
 
 
 @kernel
 def _paint(
     inverse: NDArray[np.float32],
-    runs: NDArray[np.int32],
+    runs: NDArray[np.uint32],
+    owners: NDArray[np.int32],
+    quadrics: NDArray[np.float64],
     normals: NDArray[np.float32],
     boundaries: NDArray[np.uint8],
     picture: NDArray[np.uint8],
 ) -> None:
-    lx, ly, lz = np.float32(_LIGHT[0]), np.float32(_LIGHT[1]), np.float32(_LIGHT[2])
     for i in range(len(runs)):
         y, start, end, label = runs[i, 0], runs[i, 1], runs[i, 2], runs[i, 3]
-        out, marks = picture[y, 3 * start : 3 * end], boundaries[y, start:end]
         if label == 0:
-            measured = inverse[y, start:end]
-            for k in range(len(marks)):
-                grey = marks[k] | (_UNLABELLED if measured[k] > 0 else 0)
-                out[3 * k] = out[3 * k + 1] = out[3 * k + 2] = grey
+            for x in range(start, end):
+                grey = boundaries[y, x] | (_UNLABELLED if inverse[y, x] > 0 else 0)
+                picture[y, 3 * x] = picture[y, 3 * x + 1] = picture[y, 3 * x + 2] = grey
             continue
         red, green, blue = _channel(label, 0), _channel(label, 1), _channel(label, 2)
-        n = normals[y, 3 * start : 3 * end]
-        for k in range(len(marks)):
-            lit = n[3 * k] * lx + n[3 * k + 1] * ly + n[3 * k + 2] * lz
-            shade = np.float32(_AMBIENT) + np.float32(1 - _AMBIENT) * (
-                lit if lit > 0 else np.float32(0)
+        if is_plane(coefficients(quadrics, owners[i])):
+            shade = _shade(
+                normals[y, 3 * start], normals[y, 3 * start + 1], normals[y, 3 * start + 2]
             )
-            out[3 * k] = np.int32(red * shade) | marks[k]
-            out[3 * k + 1] = np.int32(green * shade) | marks[k]
-            out[3 * k + 2] = np.int32(blue * shade) | marks[k]
+            r, g, b = np.uint8(red * shade), np.uint8(green * shade), np.uint8(blue * shade)
+            for x in range(start, end):
+                mark = boundaries[y, x]
+                picture[y, 3 * x], picture[y, 3 * x + 1], picture[y, 3 * x + 2] = (
+                    r | mark,
+                    g | mark,
+                    b | mark,
+                )
+            continue
+        for x in range(start, end):
+            shade, mark = (
+                _shade(normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2]),
+                boundaries[y, x],
+            )
+            picture[y, 3 * x] = np.int32(red * shade) | mark
+            picture[y, 3 * x + 1] = np.int32(green * shade) | mark
+            picture[y, 3 * x + 2] = np.int32(blue * shade) | mark
+
+
+@helper
+def _shade(x: np.float32, y: np.float32, z: np.float32) -> np.float32:
+    lit = x * _LIGHT[0] + y * _LIGHT[1] + z * _LIGHT[2]
+    return np.float32(_AMBIENT) + np.float32(1 - _AMBIENT) * (lit if lit > 0 else np.float32(0))
 
 
 @helper

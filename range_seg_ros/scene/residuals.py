@@ -23,7 +23,7 @@ def residuals(
     inverse: NDArray[np.float32],
     ray_x: NDArray[np.float32],
     ray_y: NDArray[np.float32],
-    runs: NDArray[np.int32],
+    runs: NDArray[np.uint32],
     owners: NDArray[np.int32],
     quadrics: NDArray[np.float64],
     residual: NDArray[np.float32],
@@ -31,20 +31,20 @@ def residuals(
     """Write measured less fitted inverse depth, and 0 where there is no surface."""
     for i in range(len(runs)):
         y, start, end = runs[i, 0], runs[i, 1], runs[i, 2]
-        out = residual[y, start:end]
         if owners[i] < 0:
-            for k in range(len(out)):
-                out[k] = 0
+            for x in range(start, end):
+                residual[y, x] = 0
             continue
         q = coefficients(quadrics, owners[i])
-        xs, ys, measured = ray_x[y, start:end], ray_y[y, start:end], inverse[y, start:end]
         if is_plane(q):
             a, b, c = np.float32(q[6] / q[9]), np.float32(q[7] / q[9]), np.float32(q[8] / q[9])
-            for k in range(len(out)):
-                out[k] = measured[k] + (a * xs[k] + b * ys[k] + c)
+            for x in range(start, end):
+                residual[y, x] = inverse[y, x] + (a * ray_x[y, x] + b * ray_y[y, x] + c)
         else:
-            for k in range(len(out)):
-                out[k] = measured[k] - inverse_on_quadric(q, xs[k], ys[k], measured[k])
+            for x in range(start, end):
+                residual[y, x] = inverse[y, x] - inverse_on_quadric(
+                    q, ray_x[y, x], ray_y[y, x], inverse[y, x]
+                )
 
 
 @helper
