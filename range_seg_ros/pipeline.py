@@ -38,7 +38,7 @@ class Pipeline:
         beside = self._worker.submit(find_boundaries, frame, config) if config.threads > 1 else None
         labels, table, noise = self._segmenter.segment(frame, config)
         boundaries = beside.result() if beside else find_boundaries(frame, config)
-        return Result(frame, noise, labels, boundaries, table)
+        return Result(frame, noise, labels, boundaries, table, config)
 
     @cached_property
     def _worker(self) -> ThreadPoolExecutor:

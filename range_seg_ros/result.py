@@ -2,13 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from range_seg_ros.config import Config
 from range_seg_ros.frame import Frame
 from range_seg_ros.noise import Noise
+from range_seg_ros.scene.edges import classify_edges
+from range_seg_ros.scene.fitted_depth import fitted_depth
+from range_seg_ros.scene.fitted_surfaces import FittedSurfaces, fitted_surfaces
+from range_seg_ros.scene.normals import fitted_normals
+from range_seg_ros.scene.points import measured_points
+from range_seg_ros.scene.preview import draw_preview
 from range_seg_ros.surfaces.table import KINDS
 
 
@@ -87,9 +95,41 @@ class Result:
         labels: NDArray[np.uint16],
         boundaries: NDArray[np.uint8],
         table: NDArray,
+        config: Config,
     ) -> None:
         self.frame = frame
         self.noise = noise
         self.labels = labels
         self.boundaries = boundaries
         self.surfaces = Surfaces(table)
+        self._config = config
+
+    @cached_property
+    def edges(self) -> NDArray[np.uint8]:
+        """A `scene.edges.Edge` per pixel."""
+        min_step = self._config.boundary_min_step
+        return classify_edges(self.frame, self.labels, self.boundaries, self.normals, min_step)
+
+    @cached_property
+    def fitted_depth(self) -> NDArray[np.float32]:
+        """Metres, moved onto the fitted surfaces; NaN where unknown."""
+        return fitted_depth(self.frame, self.labels, self.boundaries, self._fitted)
+
+    @cached_property
+    def normals(self) -> NDArray[np.float32]:
+        """H x W x 3 unit normals of the fitted surfaces; NaN where there is none."""
+        return fitted_normals(self.frame, self._fitted)
+
+    @cached_property
+    def points(self) -> NDArray[np.float32]:
+        """H x W x 3 measured points in metres; NaN where there is no depth."""
+        return measured_points(self.frame)
+
+    @cached_property
+    def preview(self) -> NDArray[np.uint8]:
+        """An RGB picture: shaded surfaces in steady colours, boundaries on top."""
+        return draw_preview(self.frame.inverse, self._fitted, self.normals, self.boundaries)
+
+    @cached_property
+    def _fitted(self) -> FittedSurfaces:
+        return fitted_surfaces(self.labels, self.surfaces.table)

@@ -1,0 +1,67 @@
+"""The boundary scores that have been reached must not slip."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from range_seg_ros.boundaries.detect import find_boundaries
+from range_seg_ros.cli.settings import read_settings
+from range_seg_ros.config import Config
+from range_seg_ros.evaluation.boundary_scores import BoundaryScore, score_boundaries
+from range_seg_ros.evaluation.folder import read_folder
+from range_seg_ros.evaluation.rendering import SENSORS, render, tabletop
+from range_seg_ros.evaluation.variations import cropped, mirrored, upside_down
+from range_seg_ros.frame import read_frame
+
+PAPER_PRESET = Path(__file__).parents[2] / "config" / "paper_boundaries.yaml"
+DEFAULTS = Config()
+REACHED = {
+    "tabletop_ideal": 0.99,
+    "tabletop_stereo": 0.98,
+    "tabletop_structured": 0.98,
+    "tabletop_tof": 0.988,
+    "models": 0.963,
+}
+
+
+@cache
+def frames(folder):
+    return list(read_folder(folder))
+
+
+def mask(sample, config=DEFAULTS):
+    return find_boundaries(read_frame(sample.depth, sample.camera, config), config)
+
+
+def score(samples, config=DEFAULTS):
+    each = (score_boundaries(s.boundary, mask(s, config), s.boundary_tolerance) for s in samples)
+    return sum(each, BoundaryScore())
+
+
+@pytest.mark.parametrize("vary", [lambda sample: sample, mirrored, upside_down, cropped])
+@pytest.mark.parametrize("name", REACHED)
+def test_reference_sets(data, name, vary):
+    reached = score(map(vary, frames(data / name)))
+    assert reached.f >= REACHED[name]
+    assert reached.thickness.value <= 1.2
+
+
+@pytest.mark.parametrize("size", [(640, 480), (320, 240)])
+@pytest.mark.parametrize("sensor", SENSORS)
+def test_rendered_scenes(sensor, size):
+    reached = score(render(tabletop(s, cluttered=s % 2 == 1), sensor, size) for s in range(200, 206))
+    assert reached.f >= 0.98
+    assert reached.thickness.value <= 1.2
+
+
+def test_real_tables_stay_clean(data):
+    for sample in frames(data / "tables"):
+        assert np.mean(mask(sample)[sample.support > 0] > 0) < 0.002, sample.name
+
+
+def test_the_papers_preset(data):
+    paper, _ = read_settings(PAPER_PRESET, [])
+    assert (paper.boundary_landmarks, paper.boundary_eigenvectors) == (100, 5)
+    assert 0.7 < score(frames(data / "models"), paper).f < REACHED["models"]
