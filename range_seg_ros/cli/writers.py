@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -37,33 +37,37 @@ def result_writer(recording: Recording, products: Products, rate: float) -> Iter
     with naming(recording.name.parent):
         recording.name.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
+        files = nullcontext(partial(_write_files, recording, products.files))
+        lanes = [_open_lane(stack, files, products.threads)]
         # A bag and a video take frames in order, so each has one thread.
-        lanes: list[tuple[Write, int]] = [
-            (partial(_write_files, recording, products.files), products.threads)
-        ]
         if products.topics:
             from range_seg_ros.io.result_bag import bag_writer
 
             path = recording.result_path(BAG_SUFFIX)
-            bag = bag_writer(path, products.topics, products.bag_storage)
-            lanes.append((stack.enter_context(bag), 1))
+            lanes.append(_open_lane(stack, bag_writer(path, products.topics, products.bag_storage)))
         if products.video:
             from range_seg_ros.io.result_video import video_writer
 
-            video = video_writer(recording.result_path(VIDEO_SUFFIX), rate)
-            lanes.append((stack.enter_context(video), 1))
-        pools = [(write, stack.enter_context(ThreadPoolExecutor(n, "write"))) for write, n in lanes]
+            lanes.append(_open_lane(stack, video_writer(recording.result_path(VIDEO_SUFFIX), rate)))
         queued: deque[Future] = deque()
 
         def queue(frame: DepthFrame, result: Result) -> None:
-            queued.extend(pool.submit(write, frame, result) for write, pool in pools)
+            queued.extend(lane(frame, result) for lane in lanes)
             # Waiting here bounds the memory, and raises a writer's error.
-            while len(queued) > (products.threads + 1) * len(pools):
+            while len(queued) > (products.threads + 1) * len(lanes):
                 queued.popleft().result()
 
         yield queue
         for task in queued:
             task.result()
+
+
+def _open_lane(stack: ExitStack, writer: AbstractContextManager, threads: int = 1) -> Write:
+    """Give a writer threads of its own. They open and close it too, as SQLite demands."""
+    pool = stack.enter_context(ThreadPoolExecutor(threads, "write"))
+    write = pool.submit(writer.__enter__).result()
+    stack.push(lambda *error: pool.submit(writer.__exit__, *error).result())
+    return partial(pool.submit, write)
 
 
 def _write_files(

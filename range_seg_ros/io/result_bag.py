@@ -1,11 +1,11 @@
 """A ROS 2 bag of the topics that the node would have published for a recording."""
 
+import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Final
 
-import apsw
 import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
@@ -49,7 +49,7 @@ def bag_writer(
                     for topic in topics
                 }
                 yield add
-        except (OSError, apsw.Error) as error:
+        except (OSError, sqlite3.Error) as error:
             raise ValueError(f"{path}: {error}") from error
 
 
