@@ -44,14 +44,17 @@ def score(samples, config=DEFAULTS):
 @pytest.mark.parametrize("name", REACHED)
 def test_reference_sets(data, name, vary):
     reached = score(map(vary, frames(data / name)))
-    assert reached.f >= REACHED[name]
+    # Cropping cuts off the easy edges of the table, and the far side of some shadows.
+    assert reached.f >= REACHED[name] - (0.005 if vary is cropped else 0)
     assert reached.thickness.value <= 1.2
 
 
 @pytest.mark.parametrize("size", [(640, 480), (320, 240)])
 @pytest.mark.parametrize("sensor", SENSORS)
 def test_rendered_scenes(sensor, size):
-    reached = score(render(tabletop(s, cluttered=s % 2 == 1), sensor, size) for s in range(200, 206))
+    reached = score(
+        render(tabletop(s, cluttered=s % 2 == 1), sensor, size) for s in range(200, 212)
+    )
     assert reached.f >= 0.98
     assert reached.thickness.value <= 1.2
 

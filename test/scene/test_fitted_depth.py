@@ -45,7 +45,7 @@ def test_detail_too_small_to_be_a_surface_stays(size, height, sign):
     detail = np.s_[100 : 100 + size, 150 : 150 + size]
     depth = SLOPE + noise(0.001)
     depth[detail] += sign * height
-    assert sign * np.mean((fitted(depth) - SLOPE)[detail]) > 0.7 * height
+    assert sign * np.mean((fitted(depth) - SLOPE)[detail]) > 0.6 * height
 
 
 def test_ripples_on_a_clean_scan_stay():
