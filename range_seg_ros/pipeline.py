@@ -13,6 +13,7 @@ from range_seg_ros.camera import Camera
 from range_seg_ros.config import Config
 from range_seg_ros.frame import read_frame
 from range_seg_ros.result import Result
+from range_seg_ros.scene.tracking import Tracker
 from range_seg_ros.surfaces.segment import Segmenter
 
 # glibc returns each frame's arrays to the kernel and faults them in again, which takes longer than
@@ -29,7 +30,7 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forget the past: the next frame is treated as the first."""
-        self._segmenter = Segmenter()
+        self._segmenter, self._tracker = Segmenter(), Tracker()
 
     def process(self, depth: ArrayLike, camera: Camera) -> Result:
         """Segment one depth image. Input that cannot be used raises ValueError."""
@@ -37,8 +38,9 @@ class Pipeline:
         frame = read_frame(depth, camera, config)
         beside = self._worker.submit(find_boundaries, frame, config) if config.threads > 1 else None
         labels, table, noise = self._segmenter.segment(frame, config)
+        tracks = self._tracker.relabel(labels, table, frame.inverse)
         boundaries = beside.result() if beside else find_boundaries(frame, config)
-        return Result(frame, noise, labels, boundaries, table, config)
+        return Result(frame, noise, labels, boundaries, table, tracks, config)
 
     @cached_property
     def _worker(self) -> ThreadPoolExecutor:
@@ -70,3 +72,4 @@ def warm_up(say: Callable[[str], object] = print) -> None:
             for name, member in vars(Result).items():
                 if isinstance(member, cached_property):
                     getattr(result, name)
+            _ = result.surfaces.outlines

@@ -1,7 +1,7 @@
 """What the pipeline returns for one frame."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import overload
 
@@ -15,6 +15,8 @@ from range_seg_ros.scene.edges import classify_edges
 from range_seg_ros.scene.fitted_depth import fitted_depth
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces, fitted_surfaces
 from range_seg_ros.scene.normals import fitted_normals
+from range_seg_ros.scene.objects import Objects, SceneObject
+from range_seg_ros.scene.outlines import Outline, plane_outlines
 from range_seg_ros.scene.points import measured_points
 from range_seg_ros.scene.preview import draw_preview
 from range_seg_ros.surfaces.table import KINDS
@@ -41,13 +43,24 @@ class Surface:
     radius: float | None
     center: NDArray[np.float64] | None
     axis: NDArray[np.float64] | None
+    _among: "Surfaces" = field(repr=False)
+
+    @property
+    def outline(self) -> Outline | None:
+        """A plane's border as a polygon with holes. None for other kinds."""
+        return self._among.outlines.get(self.label)
 
 
 class Surfaces(Sequence[Surface]):
     """A frame's surfaces, largest first. `table` holds the same numbers as a structured array."""
 
-    def __init__(self, table: NDArray) -> None:
-        self.table = table
+    def __init__(self, table: NDArray, labels: NDArray[np.uint16], frame: Frame) -> None:
+        self.table, self._labels, self._frame = table, labels, frame
+
+    @cached_property
+    def outlines(self) -> dict[int, Outline]:
+        """The outline of each plane, by label."""
+        return plane_outlines(self._labels, self.table[self.table["kind"] == 0], self._frame.rays)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -79,6 +92,7 @@ class Surfaces(Sequence[Surface]):
             radius if is_round else None,
             center if is_round else None,
             axis if kind == "cylinder" else None,
+            self,
         )
 
     def __repr__(self) -> str:
@@ -95,14 +109,25 @@ class Result:
         labels: NDArray[np.uint16],
         boundaries: NDArray[np.uint8],
         table: NDArray,
+        tracks: NDArray,
         config: Config,
     ) -> None:
         self.frame = frame
         self.noise = noise
         self.labels = labels
         self.boundaries = boundaries
-        self.surfaces = Surfaces(table)
-        self._config = config
+        self.surfaces = Surfaces(table, labels, frame)
+        self._tracks, self._config = tracks, config
+
+    @cached_property
+    def objects(self) -> NDArray[np.uint16]:
+        """One id for each thing that could be picked up. 0: table, bin, floor, wall or no depth."""
+        return self._objects.paint()
+
+    @cached_property
+    def object_list(self) -> list[SceneObject]:
+        """The objects with their surfaces, supports and boxes, largest first."""
+        return self._objects.describe()
 
     @cached_property
     def edges(self) -> NDArray[np.uint8]:
@@ -129,6 +154,10 @@ class Result:
     def preview(self) -> NDArray[np.uint8]:
         """An RGB picture: shaded surfaces in steady colours, boundaries on top."""
         return draw_preview(self.frame.inverse, self._fitted, self.normals, self.boundaries)
+
+    @cached_property
+    def _objects(self) -> Objects:
+        return Objects(self.labels, self.surfaces.table, self._tracks, self.frame)
 
     @cached_property
     def _fitted(self) -> FittedSurfaces:

@@ -34,6 +34,7 @@ class Sample:
     exact_depth: NDArray | None = None  # metres, without noise or holes
     exact_normals: NDArray | None = None  # H x W x 3, facing the camera
     pose: NDArray | None = None  # 4 x 4, camera to world; only frames of a sequence have one
+    starts_sequence: bool = False  # the frame before it, if any, shows another scene
 
     @property
     def measured(self) -> NDArray[np.bool_]:

@@ -142,11 +142,13 @@ def evaluate(
     pipeline, card = Pipeline(config or Config()), Scorecard()
     earlier = None
     for sample in samples:
-        if earlier is None or sample.pose is None:
+        if sample.pose is None or sample.starts_sequence:
+            earlier = None
+        if earlier is None:
             pipeline.reset()
         result = pipeline.process(sample.depth, sample.camera)
         card.add(sample, result)
-        if earlier is not None and sample.pose is not None:
+        if earlier is not None:
             card.add_step(earlier, (sample, result))
         earlier = None if sample.pose is None else (sample, result)
         each(sample, result)

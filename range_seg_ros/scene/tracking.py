@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.scene.matching import match_by_overlap, match_by_place
 from range_seg_ros.scene.motion import follow_camera
+from range_seg_ros.scene.painting import repaint
 from range_seg_ros.scene.vectors import dot, minus, vector
 
 # A family is a guess at the object, cheap enough to make in every frame. It lets objects have
@@ -44,8 +45,15 @@ class Tracker:
         self._inverse = np.zeros((0, 0), np.float32)
         self._counters = np.zeros(2, np.int64)  # surfaces born, and the last id given
 
-    def follow(self, regions: NDArray[np.uint16], inverse: NDArray, table: NDArray) -> NDArray:
-        """A TRACK for each row of `table`, whose pixels are those where `regions` is row + 1."""
+    def relabel(self, labels: NDArray[np.uint16], table: NDArray, inverse: NDArray) -> NDArray:
+        """Replace the labels 1, 2, ... by steady ids, in place. Gives each row's TRACK."""
+        tracks = self._follow(labels, table, inverse)
+        ids = np.zeros(len(table) + 1, np.uint16)
+        ids[1:] = table["label"] = tracks["label"]
+        repaint(labels.ravel(), ids, labels.ravel())
+        return tracks
+
+    def _follow(self, regions: NDArray[np.uint16], table: NDArray, inverse: NDArray) -> NDArray:
         stride = min(int((regions.size / _SAMPLES) ** 0.5) or 1, _WIDEST_STRIDE)
         grid = (slice(None, None, stride),) * 2
         rows, inverse = regions[grid].copy(), inverse[grid].copy()

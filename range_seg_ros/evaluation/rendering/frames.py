@@ -53,7 +53,8 @@ def orbit(
 ) -> Iterator[Sample]:
     """Frames from a camera that circles the table at one degree a frame, with poses."""
     for angle in range(frames):
-        yield replace(render(scene, sensor, size, angle), pose=scene.pose(angle))
+        sample = render(scene, sensor, size, angle)
+        yield replace(sample, pose=scene.pose(angle), starts_sequence=angle == 0)
 
 
 def swaying_loop(
