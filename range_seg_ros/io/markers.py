@@ -2,6 +2,7 @@
 
 from colorsys import hsv_to_rgb
 from itertools import islice
+from math import hypot
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _LINE_WIDTH = 0.003  # of the distance to the camera: about two pixels of a VGA 
 _NORMAL_LENGTH = 0.05  # of the distance to the camera
 _THINNEST_BOX = 0.001  # metres; RViz rejects a scale of 0
 _BOX_OPACITY = 0.35  # lets the points inside show
+_HUE_STEP = 0.6180339887  # of the colour wheel; the golden ratio keeps near labels apart
 _WHITE = (1.0, 1.0, 1.0)
 
 
@@ -56,16 +58,28 @@ def _lines(group: str, label: int, ends: NDArray, colour: tuple, distance: float
 
 
 def _box(thing: Any) -> Payload:
-    from scipy.spatial.transform import Rotation  # slow to import, and only boxes need it
-
     return {
         **_marker("objects", thing.label, _CUBE, (*_colour(thing.label), _BOX_OPACITY)),
         "pose": {
             "position": _named("xyz", thing.center),
-            "orientation": _named("xyzw", Rotation.from_matrix(thing.rotation).as_quat()),
+            "orientation": _named("xyzw", _quaternion(thing.rotation)),
         },
         "scale": _named("xyz", np.maximum(thing.size, _THINNEST_BOX)),
     }
+
+
+def _quaternion(rotation: NDArray) -> NDArray:
+    """SciPy has this, but importing it would stall the stream at the first marker."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    # Each row is the quaternion times 4x, 4y, 4z or 4w. The longest is the most exact.
+    multiples = [
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    ]
+    longest = max(multiples, key=lambda row: hypot(*row))
+    return np.array(longest) / hypot(*longest)
 
 
 def _marker(group: str, label: int, shape: int, rgba: tuple) -> Payload:
@@ -79,7 +93,8 @@ def _marker(group: str, label: int, shape: int, rgba: tuple) -> Payload:
 
 
 def _colour(label: int) -> tuple:
-    return hsv_to_rgb(label * 0.618034 % 1, 0.7, 1.0)
+    """The label's hue in the preview, at full strength."""
+    return hsv_to_rgb(label * _HUE_STEP % 1, 1.0, 1.0)
 
 
 def _named(names: str, values: Any) -> Payload:

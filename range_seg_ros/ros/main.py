@@ -8,7 +8,6 @@ import time
 import traceback
 from typing import Any
 
-_LARGEST_REUSED_BLOCK = 31 * 2**20  # bytes; glibc's threshold adapts up to 32 MiB
 _STOP_POLL = 0.1  # seconds between looks for a signal
 _GRACE = 3.0  # seconds to stop in; a frame takes far less, the first compilation far more
 # The executor only serves parameters, timers and /clock. A simulator's 1 kHz clock would keep it
@@ -29,9 +28,6 @@ def main() -> int:
     # Read when NumPy and OpenCV load. Their pools would spin on our small matrices.
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")
-    # Once glibc has freed a block this large, it reuses smaller ones. Otherwise it hands each
-    # frame's images back to the kernel, and faulting them in again costs more than segmenting.
-    bytes(_LARGEST_REUSED_BLOCK)
     # Signals only raise a flag, and the node has a thread of its own. So no signal can break into
     # a frame, a compilation or the clean-up, not even the second one that `ros2 launch` sends.
     server = _Server()
