@@ -80,6 +80,7 @@ def earlier_results(
 def _find(inputs: Sequence[Path], out: Path, warn: Callable[[str], Any]) -> dict[Path, Path]:
     """Each image and bag, once, with the subfolder of OUT for its results."""
     places: dict[Path, tuple[Path, Path]] = {}
+    camera_files = {folders.camera_file(path) for path in inputs if folders.is_image(path)}
     for given in inputs:
         path = given.parent if given.name == "metadata.yaml" else given
         if not given.exists():
@@ -89,7 +90,7 @@ def _find(inputs: Sequence[Path], out: Path, warn: Callable[[str], Any]) -> dict
         elif path.is_dir():
             for inner in _folder_content(path, out, warn):
                 places.setdefault(_absolute(inner), (inner, inner.parent.relative_to(path)))
-        else:
+        elif path not in camera_files:  # as `frames/*` brings along
             raise ValueError(
                 f"{given}: not a depth image (16-bit PNG, TIFF or .npy) "
                 "or a bag (.bag, .db3, .mcap or a ROS 2 bag's folder)"

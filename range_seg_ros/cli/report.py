@@ -68,7 +68,7 @@ class Report:
         if self._frames and not self._quiet:
             print(
                 f"{counted(self._frames, 'frame')} in {seconds:.2f} s "
-                f"({self._frames / seconds:.1f} a second), written to {printable(str(out))}\n"
+                f"({self._frames / seconds:.1f} a second), results in {printable(str(out))}\n"
                 f"pipeline: {1000 * self._pipeline_seconds / self._frames:.1f} ms a frame, "
                 f"{self._pipeline_seconds / seconds / jobs:.0%} of the time; "
                 "the rest was spent waiting for reading and writing"

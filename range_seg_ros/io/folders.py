@@ -38,6 +38,11 @@ def frame_name(image: Path) -> str:
     return image.stem.removesuffix(".depth") or image.stem
 
 
+def camera_file(image: Path) -> Path:
+    """NAME.json, which may give the image's camera."""
+    return image.with_name(f"{frame_name(image)}.json")
+
+
 def without_companions(images: list[Path]) -> list[Path]:
     """The images, less each NAME.KIND.png whose NAME.depth.png is among them."""
     depths = {image.with_name(frame_name(image)) for image in images if _is_named_depth(image)}

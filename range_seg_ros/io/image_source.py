@@ -8,7 +8,7 @@ from typing import Any
 from range_seg_ros.io.camera_files import read_calibration
 from range_seg_ros.io.camera_info import Calibration, CameraFitter
 from range_seg_ros.io.file_errors import naming
-from range_seg_ros.io.folders import frame_name
+from range_seg_ros.io.folders import camera_file
 from range_seg_ros.io.image_files import read_depth
 from range_seg_ros.io.sources import USUAL_RATE, DepthFrame, SourceOptions
 
@@ -48,7 +48,7 @@ class ImageSource:
 
     def _calibration(self, image: Path) -> tuple[Calibration, float | None]:
         given, scale = self._options.calibration, self._options.depth_scale
-        beside = image.with_name(f"{frame_name(image)}.json")
+        beside = camera_file(image)
         if given is None:
             if not beside.exists():
                 raise ValueError(
