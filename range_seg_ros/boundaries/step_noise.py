@@ -27,6 +27,7 @@ _MOST_STEPS = 0.6  # share of samples; more are a camera that delivers nothing b
 # Stereo noise is even in inverse depth (power 0); noise that is even in depth has power 2.
 _LOWEST_POWER, _USUAL_POWER, _HIGHEST_POWER = -1.0, 0.5, 2.0
 _PRIOR = (0.1 * 2**23) ** 2  # over less than a tenth of an octave, the usual power prevails
+_QUIETEST = np.float32(77 << 23)  # the logarithm of 1e-15: smaller floats can be slow to work with
 _GOLDEN = 0.6180339887  # spreads samples evenly without falling into step with any pattern
 
 
@@ -38,7 +39,7 @@ def noise_at(noise: StepNoise, inverse: float) -> np.float32:
     """The noise of one pixel, in 1/m."""
     power, scale = np.float32(noise[0]), np.float32(noise[1])
     logarithm = np.float32(np.float32(inverse).view(np.int32))
-    return np.int32(max(power * logarithm + scale, np.float32(0))).view(np.float32)
+    return np.int32(max(power * logarithm + scale, _QUIETEST)).view(np.float32)
 
 
 @kernel

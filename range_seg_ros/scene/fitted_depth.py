@@ -16,7 +16,7 @@ _PATCH_NOISE, _PATCH_DETAIL = 2.5, 4.0
 _PIXEL_NOISE, _PIXEL_DETAIL = 3.5, 4.5
 _LARGEST_FAINT = np.float32(0.02)  # share of depth; a larger residual would smear its patch
 _FLYING_STEP = 0.005  # share of depth by which a flying pixel is off both its neighbours, at least
-_FLYING_SPAN = np.float32(3)  # times that, between those neighbours; less may be a steep face
+_FLYING_SPAN = np.float32(5)  # times that, between those neighbours; less may be a steep face
 
 
 def fitted_depth(
@@ -90,6 +90,7 @@ def _ramp(value: np.float32, low: float, high: float) -> np.float32:
 
 @helper
 def _between(one: np.float32, own: np.float32, other: np.float32, step: np.float32) -> bool:
-    """Whether the pixel hangs in the air between its neighbours. No depth counts as far away."""
+    """Whether the pixel hangs in the air between its neighbours, or between one and a hole."""
     near, far = max(one, other), min(one, other)
-    return (min(near - own, own - far) > step) & (near - far > _FLYING_SPAN * step)
+    span = near - (far if far > 0 else own)
+    return (min(near - own, own - far) > step) & (span > _FLYING_SPAN * step)

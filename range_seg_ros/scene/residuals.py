@@ -15,7 +15,7 @@ _LEAST_NOISE = np.float32(1e-5)  # share of depth: what float32 and the fit leav
 _SIGMAS_AT_MEDIAN = 0.6745
 # Stereo's waves make residuals larger than the noise from pixel to pixel. Beyond this many times
 # that noise they are the shape of something that no plane or quadric fits.
-_MOST_WAVINESS = 4.0
+_MOST_WAVINESS = 3.0
 
 
 @kernel
