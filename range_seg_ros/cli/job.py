@@ -86,7 +86,7 @@ class Job:
 
 def _compute(result: Result, output: str) -> object:
     if output == "outlines":
-        return [surface.outline for surface in result.surfaces]
+        return result.surfaces.outlines
     if output == "objects":
         return result.objects, result.object_list
     return getattr(result, output)
