@@ -62,20 +62,17 @@ def _mark_missing(
     """Fill `edges` with MISSING and NONE. On the way, list and count the boundary pixels."""
     height, width = inverse.shape
     flags, words = row_of_flags(width)
-    measured = np.ones((3, width + 2), np.uint8)  # the last three rows, by turns
     count = 0
-    for y in range(-1, height):
-        above, own, below = measured[(y + 2) % 3], measured[y % 3], measured[(y + 1) % 3]
-        following = inverse[min(y + 1, height - 1)]
+    for y in range(height):
+        above, own, below = inverse[max(y - 1, 0)], inverse[y], inverse[min(y + 1, height - 1)]
+        for x in range(width - 2):
+            rim = (own[x] == 0) | (own[x + 2] == 0) | (above[x + 1] == 0) | (below[x + 1] == 0)
+            edges[y, x + 1] = _MISSING if rim & (own[x + 1] > 0) else 0
+        for x, inner in ((0, min(1, width - 1)), (width - 1, max(width - 2, 0))):
+            edges[y, x] = _MISSING if own[x] > 0 == min(own[inner], above[x], below[x]) else 0
         for x in range(width):
-            below[x + 1] = following[x] > 0
-        if y >= 0:
-            for x in range(width):
-                surrounded = own[x] & own[x + 2] & above[x + 1] & below[x + 1]
-                edges[y, x] = _MISSING if own[x + 1] > surrounded else 0
-            for x in range(width):
-                flags[x] = boundaries[y, x] & 1
-            count = list_flagged(words, y, rows, columns, count)
+            flags[x] = boundaries[y, x] & 1
+        count = list_flagged(words, y, rows, columns, count)
     return count
 
 

@@ -50,15 +50,11 @@ def _move(
     sums = np.zeros(width + PATCH, np.float32)  # of each column of the patch
     row = np.zeros(width + 2, np.float32)
     per_pixel, per_patch = np.float32(1 / pixel_sigma), np.float32(1 / patch_sigma)
-    for y in range(-half, height):
-        for other, sign in ((y + half, 1), (y - half - 1, -1)):
-            if 0 <= other < height:
-                for x in range(width):
-                    off = residual[other, x]
-                    faint = abs(off) < _LARGEST_FAINT * inverse[other, x]
-                    sums[x + half] += np.float32(sign) * (off if faint else np.float32(0))
-        if y < 0:
-            continue
+    for y in range(half):
+        _add_row(inverse, residual, y, np.float32(1), sums)
+    for y in range(height):
+        _add_row(inverse, residual, y + half, np.float32(1), sums)
+        _add_row(inverse, residual, y - half - 1, np.float32(-1), sums)
         above, below = inverse[max(y - 1, 0)], inverse[min(y + 1, height - 1)]
         for x in range(width):
             row[x + 1] = inverse[y, x]
@@ -80,6 +76,21 @@ def _move(
             ) & ((labels[y, x] == 0) | (abs(off) > step))
             fitted = own - off + kept
             depth[y, x] = np.float32(1) / (fitted if (fitted > 0) & ~flying else np.float32(np.nan))
+
+
+@helper
+def _add_row(
+    inverse: NDArray[np.float32],
+    residual: NDArray[np.float32],
+    y: int,
+    sign: np.float32,
+    sums: NDArray[np.float32],
+) -> None:
+    if 0 <= y < len(inverse):
+        for x in range(inverse.shape[1]):
+            off = residual[y, x]
+            faint = abs(off) < _LARGEST_FAINT * inverse[y, x]
+            sums[x + PATCH // 2] += sign * (off if faint else np.float32(0))
 
 
 @helper

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from range_seg_ros.boundaries.neighbours import at
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.scene.fitted_surfaces import coefficients, inverse_on_quadric, is_plane
+from range_seg_ros.surfaces.models import KIND, PLANE, inverse_depth_on
 
 PATCH = 5  # pixels across the window in which residuals are averaged to find faint detail
 _SAMPLES = 600  # their median is good to about 5%
@@ -25,26 +25,25 @@ def residuals(
     ray_y: NDArray[np.float32],
     runs: NDArray[np.uint32],
     owners: NDArray[np.int32],
-    quadrics: NDArray[np.float64],
+    models: NDArray[np.float64],
     residual: NDArray[np.float32],
 ) -> None:
     """Write measured less fitted inverse depth, and 0 where there is no surface."""
     for i in range(len(runs)):
-        y, start, end = runs[i, 0], runs[i, 1], runs[i, 2]
-        if owners[i] < 0:
+        y, start, end, owner = runs[i, 0], runs[i, 1], runs[i, 2], owners[i]
+        if owner < 0:
             for x in range(start, end):
                 residual[y, x] = 0
-            continue
-        q = coefficients(quadrics, owners[i])
-        if is_plane(q):
-            a, b, c = np.float32(q[6] / q[9]), np.float32(q[7] / q[9]), np.float32(q[8] / q[9])
+        elif models[owner, KIND] == PLANE:  # in single precision, which is twice as fast
+            c = np.float32(inverse_depth_on(models, owner, 0.0, 0.0))
+            a = np.float32(inverse_depth_on(models, owner, 1.0, 0.0) - c)
+            b = np.float32(inverse_depth_on(models, owner, 0.0, 1.0) - c)
             for x in range(start, end):
-                residual[y, x] = inverse[y, x] + (a * ray_x[y, x] + b * ray_y[y, x] + c)
+                residual[y, x] = inverse[y, x] - (a * ray_x[y, x] + b * ray_y[y, x] + c)
         else:
             for x in range(start, end):
-                residual[y, x] = inverse[y, x] - inverse_on_quadric(
-                    q, ray_x[y, x], ray_y[y, x], inverse[y, x]
-                )
+                fitted = inverse_depth_on(models, owner, ray_x[y, x], ray_y[y, x])
+                residual[y, x] = inverse[y, x] - fitted
 
 
 @helper
