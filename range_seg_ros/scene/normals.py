@@ -47,7 +47,10 @@ def _fill(
 @helper
 def _normal(models: NDArray, owner: int, x: float, y: float) -> Vector:
     z = 1 / max(inverse_depth_on(models, owner, x, y), _FARTHEST)
-    nx, ny, nz = unit(gradient_at(models, owner, x * z, y * z, z))
+    nx, ny, nz = gradient_at(models, owner, x * z, y * z, z)
     # Where a ray passes a curved surface's outline, its normal is square to the ray: tip it over.
-    excess = max(nx * x + ny * y + nz + _LEAST_FACING, 0.0) / (x * x + y * y + 1)
-    return unit((nx - excess * x, ny - excess * y, nz - excess))
+    least = _LEAST_FACING * (abs(nx) + abs(ny) + abs(nz))
+    excess = max(nx * x + ny * y + nz + least, 0.0)
+    nx, ny, nz = nx - excess * x, ny - excess * y, nz - excess
+    scale = 1 / np.sqrt(nx * nx + ny * ny + nz * nz)
+    return nx * scale, ny * scale, nz * scale
