@@ -157,7 +157,7 @@ class Result:
 
     @cached_property
     def _objects(self) -> Objects:
-        return Objects(self.labels, self.surfaces.table, self._tracks, self.frame)
+        return Objects(self.labels, self.surfaces.table, self._tracks, self.frame, self.noise)
 
     @cached_property
     def _fitted(self) -> FittedSurfaces:

@@ -16,7 +16,7 @@ from range_seg_ros.evaluation.scorecard import SCORES, evaluate
 
 @pytest.fixture(scope="module")
 def samples():
-    frames = orbit(tabletop(1, ["box", "can"], distance=0.5), 2, "structured", (320, 240))
+    frames = orbit(tabletop(1, ["can", "box"], distance=0.45), 2, "structured", (320, 240))
     return [replace(sample, name=f"f{i}", support=table(sample)) for i, sample in enumerate(frames)]
 
 

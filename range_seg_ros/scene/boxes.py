@@ -35,8 +35,12 @@ def oriented_boxes(
     planes = np.column_stack([table["normal"], table["offset"], table["kind"] == 0]).astype(float)
     for index, (thing, support) in enumerate(zip(things, supports, strict=True)):
         main = thing.faces[0]
-        lean = tuple(main.normal if math.isnan(main.axis[0]) else main.axis)
-        up, floor = (tuple(support.normal), -support.offset) if support else (lean, math.inf)
+        x, y, z = main.normal if main.flat or math.isnan(main.axis[0]) else main.axis
+        lean = up = x, y, z
+        floor = math.inf
+        if support:
+            x, y, z = support.normal
+            up, floor = (x, y, z), -support.offset
         points = _points(
             labels, rows, owners, index, tuple(thing.window), planes, frame.inverse, *frame.rays
         )
@@ -45,7 +49,7 @@ def oriented_boxes(
     return boxes
 
 
-def _with_hidden_side(points: NDArray, main: Face, up: tuple[float, ...]) -> NDArray:
+def _with_hidden_side(points: NDArray, main: Face, up: Vector) -> NDArray:
     """Turn the points of a round thing half way about its axis, to stand for its back."""
     if not main.radius**2 < main.area:  # not round, or too shallow an arc to trust its middle
         return points

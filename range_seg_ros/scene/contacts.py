@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.frame import Frame
+from range_seg_ros.noise import Noise
 from range_seg_ros.scene.pairs import empty_pair_table, pair_index
 
 _LINES = 160  # rows or columns scanned along the longer side: every fourth at 640x480
@@ -16,6 +17,7 @@ _SMEARED = 1  # pixels beside a border whose depth may mix both sides
 _REACH = 8  # pixels over which a side's depth and slope are measured
 _MISPLACED = 2.0  # pixels by which a crease may lie beside its border
 _CREASE_STEP = (0.007, 0.025)  # share of the depth: always a crease below, never above
+_NOISE_STEP = 1.5  # deviations of noise on top of that
 _CREASE_GAP = 0.012  # radians without labels across which surfaces still meet
 _SHADOW_GAP = 0.12  # radians without labels across which one still hides the other
 _CREASE, _IN_FRONT, _BEHIND, _APART = range(4)
@@ -34,7 +36,7 @@ class Contacts(NamedTuple):
 
 
 def find_contacts(
-    labels: NDArray, rows: NDArray, table: NDArray, frame: Frame
+    labels: NDArray, rows: NDArray, table: NDArray, frame: Frame, noise: Noise
 ) -> tuple[Contacts, NDArray]:
     """Scan rows and columns for borders. `rows[label]` is the label's row in `table`.
 
@@ -45,9 +47,11 @@ def find_contacts(
     flat = (table["kind"] == 0) / np.maximum(table["offset"], 1e-9)
     slopes = -table["normal"][:, :2] * flat[:, None] / focal
     windows = np.tile(np.array([*labels.shape[::-1], 0, 0], np.int32), (len(table), 1))
-    pairs, sums = _scan(labels, rows, frame.inverse, slopes, focal, spacing, windows)
+    sigmas = noise.at((1 / table["centroid"][:, 2]).astype(np.float32))
+    pairs, sums = _scan(labels, rows, frame.inverse, slopes, sigmas, focal, spacing, windows)
     bend = sums[:, _BEND] / np.maximum(sums[:, _CREASE], 1)
-    return Contacts(*pairs.T, *(spacing * sums[:, :_BEND].T), bend), windows
+    creased, in_front, behind = spacing * sums[:, :_BEND].T
+    return Contacts(pairs[:, 0], pairs[:, 1], creased, in_front, behind, bend), windows
 
 
 @kernel
@@ -56,6 +60,7 @@ def _scan(
     rows: NDArray,
     inverse: NDArray,
     slopes: NDArray,
+    sigmas: NDArray,
     focal: NDArray,
     spacing: int,
     windows: NDArray,
@@ -76,7 +81,7 @@ def _scan(
                     at += 1
                 if not label:
                     continue
-                row, gap = np.int64(rows[label]), start - ended
+                row, gap = int(rows[label]) + 0, start - ended
                 windows[row, axis] = min(windows[row, axis], start)
                 windows[row, axis + 2] = max(windows[row, axis + 2], at)
                 if row != before and before >= 0:
@@ -85,7 +90,8 @@ def _scan(
                     other = _side(inverse, first, step, at - start, slopes[row, axis])
                     if before > row:
                         one, other = other, one
-                    kind, bend = _meeting(*one, *other, gap, focal[axis])
+                    sigma = min(sigmas[before], sigmas[row])
+                    kind, bend = _meeting(*one, *other, gap, sigma, focal[axis])
                     if kind != _APART:
                         pair = pair_index(slots, pairs, min(before, row), max(before, row))
                         sums[pair, kind] += 1
@@ -112,7 +118,7 @@ def _side(inverse: NDArray, edge: int, step: int, run: int, slope: float) -> tup
 
 @helper
 def _meeting(
-    one: float, one_slope: float, other: float, other_slope: float, gap: int, focal: float
+    one: float, one_slope: float, other: float, other_slope: float, gap: int, sigma: float, focal: float
 ) -> tuple[int, float]:
     """How `one` lies to `other`, and the angle if they meet in a crease."""
     if gap > _SHADOW_GAP * focal or min(one, other) <= 0:
@@ -120,9 +126,11 @@ def _meeting(
     middle, half = (one + other) / 2, (gap + 1) / 2
     step = (one - half * one_slope) - (other - half * other_slope)
     allowed = _CREASE_STEP[0] * middle + (_MISPLACED + half) * abs(one_slope + other_slope)
-    if abs(step) < min(allowed, _CREASE_STEP[1] * middle):
+    if abs(step) < min(allowed, _CREASE_STEP[1] * middle) + _NOISE_STEP * sigma:
         if gap > _CREASE_GAP * focal:
             return _APART, 0.0
         scale = focal / middle
         return _CREASE, -math.atan(one_slope * scale) - math.atan(other_slope * scale)
+    if step * (one - other) < 0:  # the slope across the gap explains the difference
+        return _APART, 0.0
     return _IN_FRONT if one > other else _BEHIND, 0.0

@@ -1,126 +1,142 @@
 """Which surfaces make up each object."""
 
 import math
+from itertools import combinations, product
 
 from numpy.typing import NDArray
 
 from range_seg_ros.frame import Frame
-from range_seg_ros.scene.background import mark_furniture, mark_ground, mark_scraps
+from range_seg_ros.noise import Noise
+from range_seg_ros.scene.background import mark_furniture, mark_grounds
 from range_seg_ros.scene.contacts import find_contacts
-from range_seg_ros.scene.groups import Face, Group, single_surfaces
+from range_seg_ros.scene.groups import Face, Group, Link, single_surfaces
 
-P = dict(
-    smooth=1.0,
-    step=0.3,
-    least=6,
-    bulge=0.012,
-    big=300,
-    scrap=400,
-    cop=0.005,
-    par=8,
-    hol=1.4,
-    sc=0.25,
-)
-
-
-def group_surfaces(labels: NDArray, rows: NDArray, table: NDArray, frame: Frame) -> list[Group]:
-    """Every surface in one group: a thing, or a part of the background."""
-    groups = single_surfaces(table, *find_contacts(labels, rows, table, frame))
-    mark_scraps(groups, mark_ground(groups, frame))
-    _join_convex(groups)
-    _join_hollows(groups)
-    mark_furniture([group for group in groups if group.faces], frame)
-    _join_behind_occluders(groups)
-    _join_scraps(groups)
-    return [group for group in groups if group.faces]
+_MAIN_FACES = 4  # of a group, that judge a join
+_SMOOTH_WEIGHT = 0.5  # beside a convex crease's 1: flush neighbours meet smoothly too
+_STEP_WEIGHT = 0.6  # against a join; under 1, as the ends of a frayed crease look like steps
+_SHORTEST_CREASE = 8.0  # pixels
+_SURE_FACE = 150  # pixels from which a face's plane can veto a join
+_BULGE = 0.008  # metres by which a face may lie in front of another face of its object
+_HOLLOW_ARC = 0.7  # radians that the inside of a mug or bowl spans at least
+_HOLLOW_ACROSS = 2.2  # radii from there to the near wall: a diameter, and the wall's thickness
+_HOLLOW_REACH = 3.5  # radii from there to the middle of a tall mug's outside
+_CONTENTS_CURVATURE = 1.6  # times the hollow's; what is rounder lies in it
+_HOLLOW_OVERHANG = 0.4  # share of its width by which a vessel's outside passes its inside
+_MOST_HIDDEN = 6  # things behind one occluder that are compared with each other
+_IN_LINE_ANGLE = math.cos(math.radians(12))
+_IN_LINE_OFFSET = 0.004  # metres
+_LARGEST_SCRAP = 400  # pixels: rims, bevels and handles
+_SCRAP_SHARE = 0.2  # of the thing that a scrap joins
 
 
-def _is_thing(group: Group) -> bool:
-    return bool(group.faces) and not group.background
+def group_surfaces(
+    labels: NDArray, rows: NDArray, table: NDArray, frame: Frame, noise: Noise
+) -> list[Group]:
+    """The groups of surfaces that are things."""
+    groups = single_surfaces(table, *find_contacts(labels, rows, table, frame, noise))
+    mark_grounds(groups, frame, noise)
+    _join_across_convex_creases(groups)
+    groups = [group for group in groups if group.is_thing]
+    mark_furniture(groups, frame)
+    for join in (_join_outside_to_hollow, _join_parts_behind, _join_scrap):
+        for group in groups:
+            if group.is_thing:
+                join(group)
+    return [group for group in groups if group.is_thing]
 
 
-def _join_convex(groups: list[Group]) -> None:
-    for group in filter(_is_thing, groups):
-        while True:
-            best, most = None, P["least"]
-            for other, link in group.links.items():
-                score = (
-                    link.convex
-                    + P["smooth"] * link.smooth
-                    - link.concave
-                    - P["step"] * (link.hides + link.hidden)
-                )
-                if score > most and not other.background and _stays_convex(group, other):
-                    best, most = other, score
-            if best is None:
-                break
-            group.absorb(best)
+def _join_across_convex_creases(groups: list[Group]) -> None:
+    """The surest first. Each join is judged by the whole border of the groups so far."""
+    creases = [
+        (-evidence, group.faces[0].row, other.faces[0].row)
+        for group in groups
+        if not group.background
+        for other, link in group.links.items()
+        if group.faces[0].row < other.faces[0].row and not other.background
+        if (evidence := _evidence(link)) > 0
+    ]
+    homes = list(groups)
+    for _, first, second in sorted(creases):
+        one, other = homes[first], homes[second]
+        if one is not other and _evidence(one.links[other]) >= _SHORTEST_CREASE:
+            if not _bulges(one, other):
+                if len(one.faces) < len(other.faces):
+                    one, other = other, one
+                for face in other.faces:
+                    homes[face.row] = one
+                one.absorb(other)
 
 
-def _stays_convex(one: Group, other: Group) -> bool:
-    for a in one.faces[:3]:
-        for b in other.faces[:3]:
-            if min(a.pixels, b.pixels) > P["big"]:
-                if (a.flat and a.height_of(b.centroid) > P["bulge"]) or (
-                    b.flat and b.height_of(a.centroid) > P["bulge"]
-                ):
-                    return False
-    return True
+def _evidence(link: Link) -> float:
+    steps = link.hides + link.hidden
+    return link.convex + _SMOOTH_WEIGHT * link.smooth - link.concave - _STEP_WEIGHT * steps
 
 
-def _from_middle(shell: Face, point) -> float:
-    apart = [p - c for p, c in zip(point, shell.center)]
-    along = 0.0 if math.isnan(shell.axis[0]) else sum(a * b for a, b in zip(apart, shell.axis))
-    return math.sqrt(max(sum(a * a for a in apart) - along**2, 0))
+def _bulges(one: Group, other: Group) -> bool:
+    """Whether a face lies in front of a flat face of the other group, as a stacked box does."""
+    for a, b in product(one.faces[:_MAIN_FACES], other.faces[:_MAIN_FACES]):
+        if a.pixels > _SURE_FACE < b.pixels and (
+            (a.flat and a.height_of(b.centroid) > _BULGE)
+            or (b.flat and b.height_of(a.centroid) > _BULGE)
+        ):
+            return True
+    return False
 
 
-def _join_hollows(groups: list[Group]) -> None:
-    for group in filter(_is_thing, groups):
-        for shell in [f for f in group.faces if f.radius > 0 and f.height_of(f.center) > 0]:
-            for other in list(group.links):
-                if _is_thing(other) and all(
-                    _from_middle(shell, f.centroid) < P["hol"] * shell.radius
-                    for f in other.faces[:2]
-                ):
-                    group.absorb(other)
+def _join_outside_to_hollow(group: Group) -> None:
+    """The inside of a mug is hidden by its near wall, and meets its bottom in a concave crease."""
+    for hollow in group.faces[:_MAIN_FACES]:
+        if hollow.curvature * math.sqrt(hollow.area) > -_HOLLOW_ARC:
+            continue
+        for other in list(group.links):
+            if other.is_thing and _lies_along(other, group) and _completes(hollow, other):
+                group.absorb(other)
 
 
-def _join_behind_occluders(groups: list[Group]) -> None:
-    for occluder in filter(_is_thing, groups):
-        behind = [
-            g for g, link in occluder.links.items() if link.hides > link.hidden and _is_thing(g)
-        ][:6]
-        for i, one in enumerate(behind):
-            for other in behind[:i]:
-                if (
-                    one.faces
-                    and other.faces
-                    and other not in one.links
-                    and _in_line(one.faces[0], other.faces[0])
-                ):
-                    other.absorb(one)
+def _completes(hollow: Face, other: Group) -> bool:
+    """Whether the other is the near wall or a small piece, not the contents or a neighbour."""
+    face, radius = other.faces[0], -1 / hollow.curvature
+    across, apart = hollow.height_of(face.centroid), math.dist(hollow.centroid, face.centroid)
+    if not 0 < across < _HOLLOW_ACROSS * radius or apart > _HOLLOW_REACH * radius:
+        return False
+    if face.flat:
+        return face.pixels < hollow.pixels / 2 and len(other.faces) == 1
+    return face.curvature * radius < _CONTENTS_CURVATURE
+
+
+def _lies_along(outside: Group, inside: Group) -> bool:
+    """Whether one window keeps within the other's columns, or within its rows."""
+    for axis in range(2):
+        low, high = inside.window[axis], inside.window[axis + 2]
+        slack = _HOLLOW_OVERHANG * (high - low)
+        if outside.window[axis] > low - slack and outside.window[axis + 2] < high + slack:
+            return True
+    return False
+
+
+def _join_parts_behind(occluder: Group) -> None:
+    """Parts on both sides of an occluder are one thing if one face runs on into the other."""
+    behind = [g for g, link in occluder.links.items() if link.hides > link.hidden and g.is_thing]
+    for one, other in combinations(behind[:_MOST_HIDDEN], 2):
+        if one.faces and other.faces and other not in one.links:
+            if any(_in_line(a, b) for a, b in product(one.faces[:2], other.faces[:2])):
+                one.absorb(other)
 
 
 def _in_line(a: Face, b: Face) -> bool:
-    return (
-        a.flat
-        and b.flat
-        and a.cosine_to(b) > math.cos(math.radians(P["par"]))
-        and abs(a.height_of(b.centroid) - b.height_of(a.centroid)) / 2 < 2 * P["cop"]
-        and abs(a.height_of(b.centroid) + b.height_of(a.centroid)) / 2 < 2 * P["cop"]
-    )
+    if a.flat != b.flat or a.cosine_to(b) < _IN_LINE_ANGLE:
+        return False
+    # The mean of the two normals is surer than either.
+    return abs(a.height_of(b.centroid) - b.height_of(a.centroid)) / 2 < _IN_LINE_OFFSET
 
 
-def _join_scraps(groups: list[Group]) -> None:
-    for group in filter(_is_thing, reversed(groups)):
-        best, most = None, 0
-        for other, link in group.links.items():
-            score = link.convex + link.smooth + link.concave + 0.2 * (link.hides + link.hidden)
-            if (
-                score > most
-                and not other.background
-                and group.pixels < min(P["scrap"], P["sc"] * other.pixels)
-            ):
-                best, most = other, score
-        if best:
-            best.absorb(group)
+def _join_scrap(group: Group) -> None:
+    """A scrap belongs to the larger thing that it touches most."""
+    if group.pixels < _LARGEST_SCRAP:
+        touching = {
+            other: link.convex + link.smooth + link.concave
+            for other, link in group.links.items()
+            if not other.background and group.pixels < _SCRAP_SHARE * other.pixels
+        }
+        if any(touching.values()):
+            max(touching, key=touching.__getitem__).absorb(group)

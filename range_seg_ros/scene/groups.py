@@ -1,14 +1,18 @@
 """Groups of surfaces that grow by joining, and how each group meets its neighbours."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.scene.contacts import Contacts
 
+_FLAT_ARC = 0.4  # radians; cameras warp flat faces, and boxes bulge, by less than this
+_HESSIAN = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])  # its entries' places in a quadric
 _LEAST_BEND = math.radians(12)  # a crease that bends less is smooth, neither convex nor concave
 
 
@@ -16,13 +20,13 @@ class Face(NamedTuple):
     """A row of the surface table, as plain numbers."""
 
     row: int
+    curvature: float  # 1/m, the stronger of the two at its centroid; negative if it is hollow
     flat: bool
     pixels: int
     area: float
     centroid: Sequence[float]
     normal: Sequence[float]
     offset: float
-    rms: float
     radius: float
     center: Sequence[float]
     axis: Sequence[float]
@@ -47,7 +51,7 @@ class Link(NamedTuple):
     hidden: float = 0
 
     def plus(self, other: "Link") -> "Link":
-        return Link(*[a + b for a, b in zip(self, other, strict=True)])
+        return Link._make(map(operator.add, self, other))
 
 
 @dataclass(eq=False)
@@ -59,6 +63,10 @@ class Group:
     window: Sequence[int]
     links: dict["Group", Link] = field(default_factory=dict)
     background: bool = False
+
+    @property
+    def is_thing(self) -> bool:
+        return not self.background and bool(self.faces)
 
     def absorb(self, other: "Group") -> None:
         """Take over the other's faces and borders, and leave it empty."""
@@ -77,8 +85,10 @@ class Group:
 
 def single_surfaces(table: NDArray, contacts: Contacts, windows: NDArray) -> list[Group]:
     """One group for each surface, largest first."""
-    columns = [table[name].tolist() for name in Face._fields[2:]]
-    faces = map(Face, range(len(table)), (table["kind"] == 0).tolist(), *columns)
+    columns = [table[name].tolist() for name in Face._fields[3:]]
+    curvatures = _curvatures(table["quadric"], table["centroid"])
+    flat = curvatures**2 * table["area"] < _FLAT_ARC**2
+    faces = map(Face, range(len(table)), curvatures.tolist(), flat.tolist(), *columns)
     groups = [Group([f], f.pixels, w) for f, w in zip(faces, windows.tolist(), strict=True)]
     for first, second, creased, hides, hidden, bend in zip(
         *(c.tolist() for c in contacts), strict=True
@@ -88,3 +98,13 @@ def single_surfaces(table: NDArray, contacts: Contacts, windows: NDArray) -> lis
         groups[first].links[groups[second]] = Link(*crease, hides, hidden)
         groups[second].links[groups[first]] = Link(*crease, hidden, hides)
     return groups
+
+
+def _curvatures(quadrics: NDArray, points: NDArray) -> NDArray:
+    hessians = quadrics[:, _HESSIAN] * (1 + np.eye(3))
+    gradients = (hessians @ points[..., None])[..., 0] + quadrics[:, 6:9]
+    lengths = np.sqrt((gradients**2).sum(1))[:, None, None] + 1e-12
+    tangents = np.eye(3) - gradients[:, None] * gradients[..., None] / lengths**2
+    shapes = tangents @ hessians @ tangents / lengths
+    total, squares = shapes.trace(axis1=1, axis2=2), (shapes**2).sum((1, 2))
+    return (total + np.copysign(np.sqrt(np.abs(2 * squares - total**2)), total)) / 2

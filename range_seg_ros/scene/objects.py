@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.frame import Frame
+from range_seg_ros.noise import Noise
 from range_seg_ros.scene.boxes import oriented_boxes
 from range_seg_ros.scene.grouping import group_surfaces
 from range_seg_ros.scene.groups import Group
@@ -32,12 +33,12 @@ class SceneObject:
 class Objects:
     """The objects of one frame. `tracks` has a TRACK for each row of `table`."""
 
-    def __init__(self, labels: NDArray, table: NDArray, tracks: NDArray, frame: Frame) -> None:
+    def __init__(self, labels: NDArray, table: NDArray, tracks: NDArray, frame: Frame, noise: Noise) -> None:
         self._labels, self._table, self._frame = labels, table, frame
         self._rows = np.zeros(LAST_ID + 1, np.uint16)
         self._rows[table["label"]] = np.arange(len(table))
-        groups = group_surfaces(labels, self._rows, table, frame)
-        things = [g for g in groups if not g.background and g.pixels >= _SMALLEST]
+        groups = group_surfaces(labels, self._rows, table, frame, noise)
+        things = [g for g in groups if g.pixels >= _SMALLEST]
         self._things = sorted(things, key=lambda thing: -thing.pixels)
         self._ids = _steady_ids(self._things, tracks)
 
