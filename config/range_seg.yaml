@@ -32,3 +32,35 @@
 
     # 2 finds boundaries beside surfaces, for less latency and the same results. (1 to 2)
     threads: 1
+
+    # Smaller surfaces get no label. (1 to 1e+06 pixels)
+    min_pixels: 50
+
+    # Components with which the mixture starts. (1 to 64)
+    max_components: 16
+
+    # Normals to which the mixture is fitted. (16 to 8192)
+    samples: 256
+
+    # Components whose means lie closer are merged. (0.5 to 45 degrees)
+    merge_angle: 8.0
+
+    # False leaves out all that the published method for surfaces lacks. (true, false)
+    refine: true
+
+    # Fixed depth step that marks a jump. 0 follows the measured noise. (0 to 10 m)
+    jump_distance: 0.0
+
+    # The smallest depth step that is a boundary, as a share of the depth. Noise raises it.
+    # (0.001 to 0.5)
+    boundary_min_step: 0.007
+
+    # scaled: free of slope and in units of the noise. raw: as published, with FAST corners.
+    # (scaled, raw)
+    boundary_features: scaled
+
+    # Landmarks from which the spectral embedding is estimated. (2 to 200)
+    boundary_landmarks: 8
+
+    # Eigenvectors in the spectral embedding. (2 to 10)
+    boundary_eigenvectors: 2

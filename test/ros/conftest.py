@@ -5,6 +5,14 @@ import pytest
 collect_ignore_glob = [] if find_spec("rclpy") else ["test_*.py"]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """Once, here, or each node that a test starts at the same time would compile by itself."""
+    from range_seg_ros.pipeline import warm_up
+
+    warm_up()
+
+
 @pytest.fixture
 def rig(tmp_path):
     from harness import Rig

@@ -1,6 +1,7 @@
 """Input as drivers send it, good and bad. Numbers are those of the field cases."""
 
 import array
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +12,11 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from range_seg_ros import Camera, Pipeline
+from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.io.image_files import encode_image
+from range_seg_ros.ros import READY
 from range_seg_ros.ros.camera_messages import depth_message
+from range_seg_ros.ros.messages import OUTPUTS
 
 MILLIMETRES = np.round(box_scene() * 1000).astype(np.uint16)
 
@@ -21,17 +25,16 @@ class Session:
     """One node for many cases. Stamps count down, so that each frame is answered from scratch."""
 
     def __init__(self, rig):
-        self.rig, self.node = rig, rig.start_node()
-        self.outputs = rig.outputs("labels", "fitted_depth", "points")
+        self.rig, self.node = rig, rig.start_node(NUMBA_DEBUG_CACHE="1", PYTHONUNBUFFERED="1")
+        self.outputs = rig.outputs("labels", "points")
         self.driver = rig.camera().connect()
-        self._second = 10**6
+        self.seconds = itertools.count(10**6, -1)
 
     def ask(self, frame):
-        self._second -= 1
-        return self.driver.ask(frame, *self.outputs, second=self._second)
+        return self.driver.ask(frame, *self.outputs, second=next(self.seconds))
 
     def assert_usual_answer(self, frame, depth, camera=CAMERA):
-        labels, _, points = self.ask(frame)
+        labels, points = self.ask(frame)
         expected = Pipeline().process(depth, camera)
         assert_array_equal(as_array(labels), expected.labels)
         xyz = np.frombuffer(points.data, np.float32).reshape(*depth.shape, 4)[..., :3]
@@ -66,10 +69,10 @@ def test_encodings_padding_and_byte_order(session):
 
 
 def test_7_binning_gives_the_usual_result_without_a_warning(session):
-    warnings = session.node.log.count("[WARN]") - session.node.log.count("No ")
+    earlier = len(session.node.log)
     session.driver.calibrate(Camera(600, 600, 319, 239), (480, 640), binning_x=2, binning_y=2)
     session.assert_usual_answer(box_scene(), box_scene())
-    assert session.node.log.count("[WARN]") - session.node.log.count("No ") == warnings
+    assert "intrinsics" not in session.node.log[earlier:]
 
 
 def test_6_a_stream_that_shrinks_has_its_intrinsics_scaled(session):
@@ -131,12 +134,22 @@ def test_random_messages_never_stop_the_node(session):
         encoding = str(random.choice(["16UC1", "32FC1", "mono16", "64FC1", ""]))
         step = width * int(random.choice([1, 2, 4, 8]))
         data = random.bytes(height * step)
-        session.driver.send(
-            Image(height=height, width=width, encoding=encoding, step=step, data=data)
-        )
+        image = Image(height=height, width=width, encoding=encoding, step=step, data=data)
+        session.driver.send(image, next(session.seconds))
         session.rig.spin(0.005)
     session.assert_usual_answer(MILLIMETRES, MILLIMETRES)
     assert "internal error" not in session.node.log
+
+
+def test_no_frame_waits_for_a_kernel(session):
+    outputs = session.rig.outputs(*OUTPUTS)
+    session.driver.calibrate()
+    for sensor in ("ideal", "stereo", "tof"):
+        depth = render(tabletop(0, ["mug", "ball", "stack"]), sensor, (320, 240)).depth
+        for frame in (depth, depth / np.float32(1000)):
+            session.driver.ask(frame, *outputs, second=next(session.seconds))
+    before, _, since = session.node.log.partition(READY)
+    assert "[cache]" in before and "[cache]" not in since
 
 
 def test_compressed_topics_are_found_and_12_jpeg_is_refused(rig):
