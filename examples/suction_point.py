@@ -14,7 +14,7 @@ from sensor_msgs.msg import Image, PointCloud2, PointField
 
 PLANE = 0  # `kind` in range_seg/surfaces
 OCCLUDING, OCCLUDED = 1, 2  # classes in range_seg/edges
-MOST_COVERED = 15  # occluded pixels on a face; more means that something lies on it or in front
+MOST_COVERED = 0.1  # share of a face's rim; if more is occluded, something lies on it or before it
 
 
 class SuctionPoint(Node):
@@ -55,7 +55,8 @@ class SuctionPoint(Node):
         clearance = room.max() * np.sqrt(face["area"] * facing / face["pixels"])  # metres
         if not clearance >= self.cup_radius:
             return None
-        uncovered = np.count_nonzero(classes[inside] == OCCLUDED) <= MOST_COVERED
+        rim = 4 * np.sqrt(face["pixels"])  # as for a square
+        uncovered = np.count_nonzero(classes[inside] == OCCLUDED) <= MOST_COVERED * rim
         point -= (normal @ point + face["offset"]) * normal  # onto the plane, free of sensor noise
         return (uncovered, clearance * facing), pose_along(point, normal)
 

@@ -1,11 +1,13 @@
 """The messages of a ROS 1 or ROS 2 bag, whole or cut short, read without ROS."""
 
+import os
 import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PosixPath
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from rosbags import rosbag1, rosbag2
 from rosbags.serde import SerdeError
@@ -16,6 +18,13 @@ from range_seg_ros.io.cut_bags import Record, salvage
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+
+
+class BagPath(PosixPath):
+    """A path to hand to rosbags, which formats it into an SQLite URI without escaping # ? or %."""
+
+    def __format__(self, spec: str) -> str:
+        return quote(os.fsencode(self))
 
 
 class Topic(NamedTuple):
@@ -36,7 +45,7 @@ class Bag:
         self._reader: Any = None
         counts: Counter[tuple[str, str]] = Counter()
         try:
-            reader = (rosbag1 if self._is_ros1 else rosbag2).Reader(path)
+            reader = (rosbag1 if self._is_ros1 else rosbag2).Reader(BagPath(path))
             reader.open()
         except PermissionError:
             raise

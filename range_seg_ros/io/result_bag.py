@@ -11,6 +11,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
+from range_seg_ros.io.bags import IMAGE, BagPath
 from range_seg_ros.io.markers import marker_payloads
 from range_seg_ros.io.outputs import CLOUD_TOPICS, IMAGE_TOPICS, image_payload
 from range_seg_ros.io.result_files import FORMAT_VERSION
@@ -38,7 +39,9 @@ def bag_writer(
             writer.write(connection, frame.time, _TYPES.serialize_cdr(message, connection.msgtype))
 
     with drafted(path) as draft:
-        writer = Writer(draft, version=_BAG_VERSION, storage_plugin=StoragePlugin[storage.upper()])
+        plugin = StoragePlugin[storage.upper()]
+        writer = Writer(draft, version=_BAG_VERSION, storage_plugin=plugin)
+        writer.path = BagPath(draft)
         if storage == "mcap":
             writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         writer.set_custom_data("range_seg_format_version", str(FORMAT_VERSION))
@@ -55,7 +58,7 @@ def bag_writer(
 
 def _type(topic: str) -> str:
     if topic in IMAGE_TOPICS:
-        return "sensor_msgs/msg/Image"
+        return IMAGE
     if topic in CLOUD_TOPICS:
         return "sensor_msgs/msg/PointCloud2"
     return "visualization_msgs/msg/MarkerArray"

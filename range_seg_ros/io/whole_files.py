@@ -1,6 +1,7 @@
 """Writing so that a file appears under its name whole, or not at all."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -25,6 +26,8 @@ def write_whole(path: Path, content: bytes) -> None:
 def drafted(path: Path) -> Iterator[Path]:
     """A hidden place for a library to build a file or a folder in, which then moves to `path`."""
     with naming(path):
+        if re.search("[\\ud800-\\udfff]", str(path.resolve())):  # OpenCV crashes on such a name
+            raise ValueError("the path is not valid UTF-8, which bags and videos need; rename it")
         hidden = Path(tempfile.mkdtemp(".partial", ".", path.parent))
     try:
         draft = hidden / path.name

@@ -77,6 +77,19 @@ def test_ros_itself_reads_every_written_message(range_seg):
             assert (last.header.stamp.sec, last.header.frame_id) == (100, "optical")
 
 
+@pytest.mark.parametrize("name", ["run #3", "50%20d?", "größe.2027.01"])
+def test_a_name_is_only_a_name(range_seg, name):
+    write_bag(Path("a"), made.box_recording(2)).rename(name)
+    assert (
+        range_seg(["run", name, "-o", f"{name} out", "--no-files", "--bag", "--video"]).status == 0
+    )
+    assert sorted(path.name for path in Path().iterdir()) == [name, f"{name} out"]
+    assert Path(f"{name} out/{name}.preview.mp4").exists()
+    Path(f"{name} out/{name}.results").rename("plain")
+    Path(f"plain/{name}.results.db3").rename("plain.db3")
+    assert len(bag_messages("plain.db3")["/range_seg/labels"]) == 2
+
+
 def test_the_video_shows_every_preview_even_if_the_size_changes(range_seg):
     smaller = DEPTH_TOPIC, image(made.box_mm()[::2, ::2].copy(), stamp=101)
     write_bag(Path("a"), [*made.box_recording(4), smaller])

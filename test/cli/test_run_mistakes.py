@@ -22,6 +22,7 @@ from run_results import INTRINSICS, depths, files
         ("a.depth.png --no-files", "add --bag or --video"),
         ("a.depth.png --jobs 0", "whole number from 1"),
         ("a.depth.png -p max_dept=3", "did you mean 'max_depth'"),
+        ("a.depth.png -o caf\udce9 --video", "not valid UTF-8"),
         ("a.depth.png -o notes.txt", "-o takes a folder"),
         ("a.depth.png -o notes.txt/inside", "notes.txt/inside: Not a directory"),
     ],

@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import pytest
-from range_seg_ros.io.stream_parameters import STREAM_PARAMETERS
 from run_results import depths
 
 from range_seg_ros import Config
 from range_seg_ros.cli.settings import read_settings
+from range_seg_ros.io.stream_parameters import STREAM_PARAMETERS
 
 OURS = "range_seg:\n  ros__parameters:\n    max_depth: 1.5\n"
 OTHER = "driver:\n  ros__parameters:\n    max_depth: 9.0\n    fps: 30\n"
