@@ -1,11 +1,13 @@
 """The one way in which this package compiles its loops."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# A number inside a kernel, where float32 and float64 mix more freely than type checkers allow.
+Scalar: TypeAlias = Any
 
 # Sums may be reordered, which lets them vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}

@@ -30,7 +30,8 @@ def list_flagged(
         for k in range(8):
             listed |= (words[8 * block + k] * _GATHER_BITS >> np.uint64(56)) << np.uint64(8 * k)
         while listed:
-            rows[count], columns[count] = y, 64 * block + np.int64(trailing_zeros(listed))
+            bit = np.int64(trailing_zeros(listed))  # type: ignore[call-arg]
+            rows[count], columns[count] = y, 64 * block + bit
             count += 1
             listed &= listed - np.uint64(1)
     return count

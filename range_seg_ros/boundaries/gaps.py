@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.neighbours import AXES, at
-from range_seg_ros.compiled import helper
+from range_seg_ros.compiled import Scalar, helper
 
 _SIGMAS = 6.0  # the unit of a gap, where the noise sets it; its tails are far from Gaussian
 FAINTEST = 0.75  # units: a gap up to here has the feature 0
@@ -29,27 +29,25 @@ _NOISE_IN_TERRACES = 2.0  # sigmas: what noise alone adds to the tallest steps n
 
 
 @helper
-def gap_unit(own: np.float32, noise: np.float32, min_step: float) -> np.float32:
+def gap_unit(own: Scalar, noise: Scalar, min_step: float) -> Scalar:
     """The gap at which a pixel is as likely a boundary as not."""
     return max(np.float32(min_step) * own, np.float32(_SIGMAS) * noise)
 
 
 @helper
-def direction_weight(direction: int) -> np.float32:
+def direction_weight(direction: int) -> Scalar:
     return np.float32(1 if direction < AXES else DIAGONAL_WEIGHT)
 
 
 @helper
-def saturated(gap: float) -> np.float32:
+def saturated(gap: float) -> Scalar:
     """A gap, given in units, as a feature from 0 to 1."""
     feature = (np.float32(gap) - np.float32(FAINTEST)) * np.float32(1 / (_CLEAREST - FAINTEST))
     return min(max(feature, np.float32(0)), np.float32(1))
 
 
 @helper
-def slope_free_gap(
-    before: np.float32, own: np.float32, other: np.float32, beyond: np.float32
-) -> np.float32:
+def slope_free_gap(before: Scalar, own: Scalar, other: Scalar, beyond: Scalar) -> Scalar:
     """The gap in the middle of four pixels in a line. It takes one of the outer two to tell."""
     near = max(before - own, np.float32(0))
     far = max(other - beyond, np.float32(0)) if beyond > 0 else near + _ROUNDING_OFF * own
@@ -61,7 +59,7 @@ def slope_free_gap(
 @helper
 def terrace_height(
     inverse: NDArray[np.float32], y: int, x: int, dy: int, dx: int, noise: float
-) -> float:
+) -> Scalar:
     """How much of a low step the like steps before and after it explain."""
     own = at(inverse, y, x)
     tallest = np.float32(TALLEST_TERRACE * own)

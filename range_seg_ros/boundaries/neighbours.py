@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper
+from range_seg_ros.compiled import Scalar, helper
 
 LEFT, UP = 0, 2  # direction d ^ 1 is the opposite of d
 AXES = 4  # the directions before the diagonals
@@ -12,7 +12,7 @@ DX = np.array([-1, 1, 0, 0, -1, 1, 1, -1])
 
 
 @helper
-def at(image: NDArray, y: int, x: int) -> np.float32:
+def at(image: NDArray, y: int, x: int) -> Scalar:
     """The pixel's value, or 0 outside the image."""
     row, column = np.uint64(y), np.uint64(x)
     if row < np.uint64(image.shape[0]) and column < np.uint64(image.shape[1]):

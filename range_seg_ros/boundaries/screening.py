@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import DIAGONAL_WEIGHT, FAINTEST, gap_unit
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel
 from range_seg_ros.flags import list_flagged, row_of_flags
 
 
@@ -42,7 +42,7 @@ def screen(
 def _stands_out(
     pixel: int, straight: int, diagonal: int, noise: StepNoise, min_step: float
 ) -> bool:
-    own = np.int32(pixel).view(np.float32)
+    own: Scalar = np.int32(pixel).view(np.float32)
     least = np.float32(FAINTEST) * gap_unit(own, noise_at(noise, own), min_step)
     # Missing depth is 0, so it counts as deeper wherever the noise is less than the depth itself.
     return (np.int32(straight).view(np.float32) < own - least) | (

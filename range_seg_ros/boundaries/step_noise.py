@@ -7,7 +7,7 @@ also holds the camera's quantisation, so it is sampled here.
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel
 
 # A positive float's bits, read as an integer, are its logarithm to within 6%.
 _BAND_SHIFT = 22  # two bands of depth per octave
@@ -35,11 +35,17 @@ StepNoise = tuple[float, float]  # the slope and intercept of log noise over log
 
 
 @helper
-def noise_at(noise: StepNoise, inverse: float) -> np.float32:
+def noise_at(noise: StepNoise, inverse: float) -> Scalar:
     """The noise of one pixel, in 1/m."""
     power, scale = np.float32(noise[0]), np.float32(noise[1])
     logarithm = np.float32(np.float32(inverse).view(np.int32))
     return np.int32(max(power * logarithm + scale, _QUIETEST)).view(np.float32)
+
+
+@helper
+def sample_position(index: int, count: int, height: int, width: int) -> tuple[int, int]:
+    """The row and column of one of `count` samples that cover an image evenly."""
+    return index * height // count, int((index * _GOLDEN - int(index * _GOLDEN)) * width)
 
 
 @kernel
@@ -56,8 +62,7 @@ def fit_step_noise(inverse: NDArray[np.float32], depth_step: float) -> StepNoise
     taken = 0
     lowest, highest = _BANDS, -1
     for i in range(sample_count):
-        y = i * (height - 3) // sample_count
-        x = int((i * _GOLDEN - int(i * _GOLDEN)) * (width - 3))
+        y, x = sample_position(i, sample_count, height - 3, width - 3)
         dy, dx = i & 1, 1 - (i & 1)
         a, b = inverse[y, x], inverse[y + dy, x + dx]
         c, d = inverse[y + 2 * dy, x + 2 * dx], inverse[y + 3 * dy, x + 3 * dx]
@@ -79,7 +84,7 @@ def fit_step_noise(inverse: NDArray[np.float32], depth_step: float) -> StepNoise
     for band in range(lowest, highest + 1):
         share, samples = _band_noise(counts, (band - lowest) * _SIZES)
         middle = (2 * band + 1) << (_BAND_SHIFT - 1)
-        typical = np.int32(middle).view(np.float32)
+        typical: Scalar = np.int32(middle).view(np.float32)
         share = min(max(share, _ROUNDING * depth_step * typical), 1.0)
         if share > 0 and samples > min(_FEWEST_SAMPLES, taken // 4):
             noise = np.float32(share * typical)

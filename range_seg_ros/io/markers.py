@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.io.outputs import Payload
+from range_seg_ros.scene.preview import HUE_STEP
 
 if TYPE_CHECKING:
     from range_seg_ros.result import Result, Surface
@@ -21,7 +22,6 @@ _LINE_WIDTH = 0.003  # of the distance to the camera: about two pixels of a VGA 
 _NORMAL_LENGTH = 0.05  # of the distance to the camera
 _THINNEST_BOX = 0.001  # metres; RViz rejects a scale of 0
 _BOX_OPACITY = 0.35  # lets the points inside show
-_HUE_STEP = 0.6180339887  # of the colour wheel; the golden ratio keeps near labels apart
 _WHITE = (1.0, 1.0, 1.0)
 
 
@@ -94,7 +94,7 @@ def _marker(group: str, label: int, shape: int, rgba: tuple) -> Payload:
 
 def _colour(label: int) -> tuple:
     """The label's hue in the preview, at full strength."""
-    return hsv_to_rgb(label * _HUE_STEP % 1, 1.0, 1.0)
+    return hsv_to_rgb(label * HUE_STEP % 1, 1.0, 1.0)
 
 
 def _named(names: str, values: Any) -> Payload:

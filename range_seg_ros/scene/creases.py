@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.neighbours import at
-from range_seg_ros.compiled import kernel
+from range_seg_ros.compiled import Scalar, kernel
 from range_seg_ros.flags import list_flagged, row_of_flags
 from range_seg_ros.frame import Frame
+from range_seg_ros.scene.pairs import empty_pair_table, pair_index
 
 _CLEARANCE = 3  # pixels from an occlusion; on a blurred step, labels part that far from it
 _PARALLEL = np.cos(np.radians(8))  # normals closer than this make no crease
 _STEEPEST = 10.0  # the slope of a face seen at 84 degrees: no grazing pixel outvotes the rest
-_SCATTER = 2654435761  # Knuth's multiplier, to hash a pair of labels
 
 
 def find_creases(
@@ -24,10 +24,7 @@ def find_creases(
 ) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """The flat indices of crease pixels, and which are convex. `rows` and `columns` are scratch."""
     count = _list_borders(labels, rows, columns)
-    pixels, pairs, bends = _bends(
-        *frame.rays, labels, normals, occlusions, rows[:count], columns[:count]
-    )
-    return pixels, _convex_by_vote(pairs, bends)
+    return _classify(*frame.rays, labels, normals, occlusions, rows[:count], columns[:count])
 
 
 @kernel
@@ -47,7 +44,7 @@ def _list_borders(
 
 
 @kernel
-def _bends(
+def _classify(
     ray_x: NDArray[np.float32],
     ray_y: NDArray[np.float32],
     labels: NDArray[np.uint16],
@@ -55,16 +52,18 @@ def _bends(
     occlusions: NDArray[np.uint8],
     rows: NDArray[np.int32],
     columns: NDArray[np.int32],
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
-    """Per crossing of a crease: its pixel, its pair of labels, and how the slope changes there."""
-    pixels, pairs = np.zeros(2 * len(rows), np.int64), np.zeros(2 * len(rows), np.int64)
-    bends = np.zeros(2 * len(rows))
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Cross the border at each listed pixel, and see how the slope changes there."""
+    pixels, owners = np.zeros(2 * len(rows), np.int64), np.zeros(2 * len(rows), np.int64)
+    slots, pairs = empty_pair_table(len(rows))
+    bends = np.zeros(len(pairs))
     count = 0
     for i in range(len(rows)):
         y, x = rows[i], columns[i]
         for dy in range(2):
             dx = 1 - dy
-            own, other = np.int64(labels[y, x]), np.int64(labels[y + dy, x + dx])
+            own: Scalar = np.int64(labels[y, x])
+            other: Scalar = np.int64(labels[y + dy, x + dx])
             if other == own or other == 0:
                 continue
             near_step = False
@@ -81,25 +80,11 @@ def _bends(
             before = (ay if dy else ax) / (ax * ray_x[y, x] + ay * ray_y[y, x] + az)
             after = (by if dy else bx) / (bx * ray_x[v, u] + by * ray_y[v, u] + bz)
             pixels[count] = y * labels.shape[1] + x
-            pairs[count] = min(own, other) << 16 | max(own, other)
-            bends[count] = min(max(after - before, -_STEEPEST), _STEEPEST)
+            owners[count] = pair_index(slots, pairs, min(own, other), max(own, other))
+            bends[owners[count]] += min(max(after - before, -_STEEPEST), _STEEPEST)
             count += 1
-    return pixels[:count], pairs[:count], bends[:count]
-
-
-@kernel
-def _convex_by_vote(pairs: NDArray[np.int64], bends: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """One class per pair of surfaces: in the sum, the zigzags of a ragged border cancel."""
-    size = 2 * len(pairs) + 1
-    keys, totals = np.zeros(size, np.int64), np.zeros(size)
-    slots = np.zeros(len(pairs), np.int64)
-    for i in range(len(pairs)):
-        slot = ((pairs[i] * _SCATTER) & 0xFFFFFFFF) * size >> 32
-        while keys[slot] != 0 and keys[slot] != pairs[i]:
-            slot = slot + 1 if slot + 1 < size else 0
-        keys[slot], slots[i] = pairs[i], slot
-        totals[slot] += bends[i]
-    convex = np.zeros(len(pairs), np.bool_)
-    for i in range(len(pairs)):
-        convex[i] = totals[slots[i]] < 0
-    return convex
+    # One class per pair of surfaces: in the sum, the zigzags of a ragged border cancel.
+    convex = np.zeros(count, np.bool_)
+    for i in range(count):
+        convex[i] = bends[owners[i]] < 0
+    return pixels[:count], convex

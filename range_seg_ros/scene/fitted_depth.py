@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import gap_unit
 from range_seg_ros.boundaries.step_noise import StepNoise, fit_step_noise
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel
 from range_seg_ros.frame import Frame
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
 from range_seg_ros.scene.hole_filling import fill_holes
@@ -28,7 +28,7 @@ def fitted_depth(
     """Metres, NaN where unknown. Pixels of no surface keep their measured depth."""
     inverse = frame.inverse
     residual, depth = np.empty_like(inverse), np.empty_like(inverse)
-    residuals(inverse, *frame.rays, *surfaces, residual)
+    residuals(inverse, frame.rays.x, frame.rays.y, *surfaces, residual)
     noise = fit_step_noise(inverse, frame.depth_step)
     _move(inverse, residual, labels, noise, *residual_noise(inverse, residual, noise), depth)
     fill_holes(inverse, labels, boundaries, surfaces.runs, noise, depth)
@@ -83,7 +83,7 @@ def _add_row(
     inverse: NDArray[np.float32],
     residual: NDArray[np.float32],
     y: int,
-    sign: np.float32,
+    sign: Scalar,
     sums: NDArray[np.float32],
 ) -> None:
     if 0 <= y < len(inverse):
@@ -94,13 +94,13 @@ def _add_row(
 
 
 @helper
-def _ramp(value: np.float32, low: float, high: float) -> np.float32:
+def _ramp(value: Scalar, low: float, high: float) -> Scalar:
     share = (value - np.float32(low)) * np.float32(1 / (high - low))
     return min(share if share > 0 else np.float32(0), np.float32(1))
 
 
 @helper
-def _between(one: np.float32, own: np.float32, other: np.float32, step: np.float32) -> bool:
+def _between(one: Scalar, own: Scalar, other: Scalar, step: Scalar) -> bool:
     """Whether the pixel hangs in the air between its neighbours, or between one and a hole."""
     near, far = max(one, other), min(one, other)
     span = near - (far if far > 0 else own)

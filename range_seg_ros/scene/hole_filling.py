@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import gap_unit
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel
 
 WIDEST_HOLE = 12  # pixels, each way
 _MOST_DISAGREEMENT = 0.005  # share of depth, between a hole's row and its column, unless noisier
@@ -49,6 +49,6 @@ def fill_holes(
 
 
 @helper
-def _interpolated(first: float, second: float, share: float) -> np.float32:
+def _interpolated(first: float, second: float, share: float) -> Scalar:
     """The inverse depth between two depths, which is exact on a plane."""
     return np.float32((1 - share) / first + share / second)

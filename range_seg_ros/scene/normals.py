@@ -17,7 +17,7 @@ def fitted_normals(frame: Frame, surfaces: FittedSurfaces) -> NDArray[np.float32
     """H x W x 3 unit vectors that face the camera, NaN where there is no surface."""
     height, width = frame.inverse.shape
     normals = np.empty((height, width, 3), np.float32)
-    _fill(*frame.rays, *surfaces, normals.reshape(height, 3 * width))
+    _fill(frame.rays.x, frame.rays.y, *surfaces, normals.reshape(height, 3 * width))
     return normals
 
 

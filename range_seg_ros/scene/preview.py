@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
 from range_seg_ros.surfaces.models import KIND, PLANE
 
@@ -12,7 +12,7 @@ _LIGHT = np.array([-0.35, -0.5, -0.79], np.float32)  # towards a lamp above and 
 _AMBIENT = 0.45  # brightness of a face turned from the lamp, so that its colour still shows
 _BRIGHTEST = 240  # below the boundaries
 # Irrational steps through hue and paleness keep ids that are close apart in colour.
-_HUE_STEP, _PALENESS_STEP = 0.6180339887, 0.4142135624
+HUE_STEP, _PALENESS_STEP = 0.6180339887, 0.4142135624
 _LEAST_PALE, _MOST_PALE = 0.15, 0.5
 
 
@@ -72,14 +72,14 @@ def _paint(
 
 
 @helper
-def _shade(x: np.float32, y: np.float32, z: np.float32) -> np.float32:
+def _shade(x: Scalar, y: Scalar, z: Scalar) -> Scalar:
     lit = x * _LIGHT[0] + y * _LIGHT[1] + z * _LIGHT[2]
     return np.float32(_AMBIENT) + np.float32(1 - _AMBIENT) * (lit if lit > 0 else np.float32(0))
 
 
 @helper
-def _channel(label: int, channel: int) -> np.float32:
-    turn = label * _HUE_STEP - channel / 3
+def _channel(label: int, channel: int) -> Scalar:
+    turn = label * HUE_STEP - channel / 3
     pure = min(max(abs(6 * (turn - np.floor(turn)) - 3) - 1, 0.0), 1.0)
     share = label * _PALENESS_STEP - np.floor(label * _PALENESS_STEP)
     pale = _LEAST_PALE + (_MOST_PALE - _LEAST_PALE) * share

@@ -4,13 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.neighbours import at
-from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.boundaries.step_noise import StepNoise, noise_at, sample_position
+from range_seg_ros.compiled import Scalar, helper, kernel
 from range_seg_ros.surfaces.models import KIND, PLANE, inverse_depth_on
 
 PATCH = 5  # pixels across the window in which residuals are averaged to find faint detail
 _SAMPLES = 600  # their median is good to about 5%
-_GOLDEN = 0.6180339887  # spreads samples evenly without falling into step with any pattern
 _LEAST_NOISE = np.float32(1e-5)  # share of depth: what float32 and the fit leave of exact depth
 _SIGMAS_AT_MEDIAN = 0.6745
 # Stereo's waves make residuals larger than the noise from pixel to pixel. Beyond this many times
@@ -47,7 +46,7 @@ def residuals(
 
 
 @helper
-def noise_unit(noise: StepNoise, inverse: np.float32) -> np.float32:
+def noise_unit(noise: StepNoise, inverse: Scalar) -> Scalar:
     return max(noise_at(noise, inverse), _LEAST_NOISE * inverse)
 
 
@@ -74,7 +73,7 @@ def _sample(
     samples = np.zeros((_SAMPLES, 2), np.float32)
     count = 0
     for i in range(_SAMPLES):
-        y, x = i * height // _SAMPLES, int((i * _GOLDEN - int(i * _GOLDEN)) * width)
+        y, x = sample_position(i, _SAMPLES, height, width)
         if residual[y, x] != 0:
             total = 0.0
             for dy in range(PATCH):
