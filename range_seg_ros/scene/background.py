@@ -12,7 +12,7 @@ LARGEST_THING = 0.75  # metres, across the diagonal of its window
 _LARGEST_FACE = 0.2  # square metres
 _LARGEST_SHEET = 0.45  # metres; a lone upright face any longer is the wall of a bin
 _SMALLEST_FURNITURE = 0.25  # metres
-_NARROWEST_BOARD = 0.25  # the root of its area over its length
+_SLENDER = 0.3  # the root of the area that the camera sees, over the length
 _SHEET = 0.7  # share of a group's pixels that makes it one face
 _STANDS_OUT = 0.1  # share of a thing's border along which it hides something
 _EDGE = 0.2  # share of its border along which the edge of a table runs on from the top
@@ -29,7 +29,7 @@ def mark_grounds(groups: list[Group], frame: Frame, noise: Noise) -> None:
         group.background = group.faces[0].area > _LARGEST_FACE or _too_large(group, frame)
     grounds = [g.faces[0] for g in groups if g.background and g.faces[0].flat][:_MOST_GROUNDS]
     depths = np.array([group.faces[0].centroid[2] for group in groups], np.float32)
-    tolerances = depths * np.maximum(_SAME_PLANE, _SAME_PLANE_NOISE * noise.at(1 / depths) * depths)
+    tolerances = depths * np.maximum(_SAME_PLANE, _SAME_PLANE_NOISE * noise.at(np.reciprocal(depths)) * depths)
     for group, tolerance in zip(groups, tolerances.tolist(), strict=True):
         face = group.faces[0]
         for ground in grounds:
@@ -64,13 +64,17 @@ def _is_bulky_or_flush(group: Group, frame: Frame) -> bool:
 
 def _is_wall(group: Group, frame: Frame) -> bool:
     face, width = group.faces[0], _width(group, frame)
-    if width < _SMALLEST_FURNITURE or not face.flat or face.pixels < _SHEET * group.pixels:
+    if width < _SMALLEST_FURNITURE or not face.flat:
+        return False
+    seen = math.sqrt(group.pixels / frame.camera.fx / frame.camera.fy) * face.centroid[2]
+    is_slender = seen < _SLENDER * width  # as the rim of a bin is
+    if not is_slender and face.pixels < _SHEET * group.pixels:
         return False
     grounds = [(other.faces[0], link) for other, link in group.links.items() if other.background]
     if any(_ends_floor(group, floor, foot, frame) for floor, foot in grounds):
         return True
     hides_level = any(_parallel(face, ground) and link.hides for ground, link in grounds)
-    is_board = hides_level and face.area > (_NARROWEST_BOARD * width) ** 2  # a bin's rim is not
+    is_board = hides_level and not is_slender
     return not is_board and (width > _LARGEST_SHEET or _sides_cut(group, frame) > 1)
 
 

@@ -15,6 +15,7 @@ _CURVE_STEP = 6  # pixels between points on a curved surface; of a plane, its bo
 _INSET = 1  # pixels; the outermost may be flying
 _OFF_PLANE = 0.02  # share of the depth beyond which a pixel is not trusted
 _LEANING_GAIN = 0.75  # a box leans only if that takes it down to this share of the upright volume
+_SKIN = 0.02  # metres added to each side for that comparison, as a lone face has no volume
 _TURNS, _REFINEMENTS = 6, 7  # angles tried in a quarter turn, then halvings of that step
 
 
@@ -113,12 +114,11 @@ def _fit_box(points: NDArray, up: Vector, floor: float, lean: Vector, box: NDArr
         x_low, x_high = _span(points, x)
         y_low, y_high = _span(points, y)
         z_low, z_high = _span(points, z)
-        volume = (x_high - x_low) * (y_high - y_low) * (z_high - z_low)
+        volume = (x_high - x_low + _SKIN) * (y_high - y_low + _SKIN) * (z_high - z_low + _SKIN)
         if upright and floor < z_high:
             z_low = floor
-        # A lone face has no volume in either box, and then stands on the floor.
-        if volume + 1e-5 < _LEANING_GAIN * least:
-            least = volume + 1e-5
+        if volume < _LEANING_GAIN * least:
+            least = volume
             center = plus((0.0, 0.0, 0.0), (x_low + x_high) / 2, x)
             store(box[0], plus(plus(center, (y_low + y_high) / 2, y), (z_low + z_high) / 2, z))
             length, width = x_high - x_low, y_high - y_low

@@ -118,7 +118,13 @@ def _side(inverse: NDArray, edge: int, step: int, run: int, slope: float) -> tup
 
 @helper
 def _meeting(
-    one: float, one_slope: float, other: float, other_slope: float, gap: int, sigma: float, focal: float
+    one: float,
+    one_slope: float,
+    other: float,
+    other_slope: float,
+    gap: int,
+    sigma: float,
+    focal: float,
 ) -> tuple[int, float]:
     """How `one` lies to `other`, and the angle if they meet in a crease."""
     if gap > _SHADOW_GAP * focal or min(one, other) <= 0:

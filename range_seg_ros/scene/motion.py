@@ -18,7 +18,7 @@ _REWEIGHTINGS = 4
 @kernel
 def follow_camera(old: NDArray, new: NDArray, partners: NDArray) -> None:
     """Move all `old` tracks by the small rigid motion that best puts them on their partners."""
-    equations = np.zeros((7 * _MOST_PAIRS, 7))  # turn (3), shift (3), target; in units of error
+    equations = np.zeros((7 * _MOST_PAIRS, 8))  # turn (3), shift (3), target; then a weight
     count: Any = np.int64(0)  # a plain 0 would compile each helper twice
     for row in range(len(partners)):
         if partners[row] < 0 or count + 7 > len(equations):
@@ -27,6 +27,8 @@ def follow_camera(old: NDArray, new: NDArray, partners: NDArray) -> None:
         centroid, normal = vector(before.centroid), vector(before.normal)
         moved = minus(vector(after.centroid), centroid)
         error = _DEPTH_ERROR * abs(centroid[2]) + 1e-6
+        for k in range(7):
+            equations[count + k, 7] = after.size / centroid[2]  # the larger, the likelier to stand still
         slip = error + _SLIP * max(before.size, after.size)
         for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
             count = _add(equations, count, cross(centroid, axis), axis, dot(moved, axis), slip)
@@ -65,12 +67,12 @@ def _solve_robustly(equations: NDArray, count: int) -> NDArray:
             residual = equations[row, 6]
             for i in range(6):
                 residual -= equations[row, i] * motion[i]
-            weight = 1 / (1 + residual**2) if attempt else 1.0
+            weight = equations[row, 7] / (1 + residual**2 if attempt else 1.0)
             for i in range(6):
                 for j in range(7):
                     system[i, j] += weight * equations[row, i] * equations[row, j]
         for i in range(6):
-            system[i, i] += 1.0  # no motion where the surfaces leave it open
+            system[i, i] += 0.1  # no motion where the surfaces leave it open
         for i in range(6):
             for other in range(6):
                 factor = system[other, i] / system[i, i] * (other != i)

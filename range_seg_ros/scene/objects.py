@@ -33,7 +33,9 @@ class SceneObject:
 class Objects:
     """The objects of one frame. `tracks` has a TRACK for each row of `table`."""
 
-    def __init__(self, labels: NDArray, table: NDArray, tracks: NDArray, frame: Frame, noise: Noise) -> None:
+    def __init__(
+        self, labels: NDArray, table: NDArray, tracks: NDArray, frame: Frame, noise: Noise
+    ) -> None:
         self._labels, self._table, self._frame = labels, table, frame
         self._rows = np.zeros(LAST_ID + 1, np.uint16)
         self._rows[table["label"]] = np.arange(len(table))
