@@ -1,11 +1,9 @@
 """The borders of labelled regions, as simplified loops of pixel corners."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel
 
 _TOLERANCE = 2.0  # pixels by which a polygon may cut a border; sensors fray edges by about this
 _SMALLEST_HOLE = 64  # pixels; smaller ones are dropouts, not things
@@ -24,7 +22,7 @@ def trace_borders(labels: NDArray, wanted: NDArray) -> tuple[NDArray, NDArray]:
     corners = np.empty((4 * labels.size, 2), np.int32)  # takes memory only as it is used
     loops = np.empty((labels.size, 4), np.int32)
     count = 0
-    used: Any = np.int64(0)  # a plain 0 would compile each helper twice
+    used: Scalar = np.int64(0)  # a plain 0 would compile each helper twice
     for y in range(height):
         row = labels[y]
         for start in range(0, width, _CHUNK):

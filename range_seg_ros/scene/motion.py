@@ -1,11 +1,9 @@
 """The camera's motion between two frames, from the surfaces that they share."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel
 from range_seg_ros.scene.vectors import Vector, cross, dot, minus, plus, store, unit, vector
 
 _MOST_PAIRS = 24  # the largest surfaces fix the motion; more would only cost time
@@ -19,7 +17,7 @@ _REWEIGHTINGS = 4
 def follow_camera(old: NDArray, new: NDArray, partners: NDArray) -> None:
     """Move all `old` tracks by the small rigid motion that best puts them on their partners."""
     equations = np.zeros((7 * _MOST_PAIRS, 8))  # turn (3), shift (3), target; then a weight
-    count: Any = np.int64(0)  # a plain 0 would compile each helper twice
+    count: Scalar = np.int64(0)  # a plain 0 would compile each helper twice
     for row in range(len(partners)):
         if partners[row] < 0 or count + 7 > len(equations):
             continue
@@ -28,7 +26,9 @@ def follow_camera(old: NDArray, new: NDArray, partners: NDArray) -> None:
         moved = minus(vector(after.centroid), centroid)
         error = _DEPTH_ERROR * abs(centroid[2]) + 1e-6
         for k in range(7):
-            equations[count + k, 7] = after.size / centroid[2]  # the larger, the likelier to stand still
+            equations[count + k, 7] = (
+                after.size / centroid[2]
+            )  # the larger, the likelier to stand still
         slip = error + _SLIP * max(before.size, after.size)
         for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)):
             count = _add(equations, count, cross(centroid, axis), axis, dot(moved, axis), slip)

@@ -15,6 +15,7 @@ from range_seg_ros.scene.supports import find_supports
 from range_seg_ros.scene.tracking import LAST_ID
 
 _SMALLEST = 100  # pixels
+_SLIVER = 0.1  # share of its thing; smaller surfaces wander from thing to thing
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Objects:
             for face in thing.faces:
                 ids[labels[face.row]] = label
         image = np.empty_like(self._labels)
-        repaint(self._labels.ravel(), ids, image.ravel())
+        repaint(self._labels, ids, image)
         return image
 
     def describe(self) -> list[SceneObject]:
@@ -82,7 +83,7 @@ def _steady_ids(things: list[Group], tracks: NDArray) -> list[int]:
     for index, thing in enumerate(things):
         for face in thing.faces:
             family_born, born, family, label = history[face.row]
-            is_minor = face.pixels < 0.1 * thing.pixels  # slivers wander from object to object
+            is_minor = face.pixels < _SLIVER * thing.pixels
             claims.append((is_minor, family_born, born, family, index))
             claims.append((is_minor, born, born, label, index))
     ids, used = [0] * len(things), set()

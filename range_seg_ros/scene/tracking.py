@@ -50,7 +50,7 @@ class Tracker:
         tracks = self._follow(labels, table, inverse)
         ids = np.zeros(len(table) + 1, np.uint16)
         ids[1:] = table["label"] = tracks["label"]
-        repaint(labels.ravel(), ids, labels.ravel())
+        repaint(labels, ids, labels)
         return tracks
 
     def _follow(self, regions: NDArray[np.uint16], table: NDArray, inverse: NDArray) -> NDArray:
