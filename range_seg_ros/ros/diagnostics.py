@@ -2,18 +2,29 @@
 
 import time
 from statistics import fmean
+from typing import NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from range_seg_ros.ros import topics
 from range_seg_ros.ros.receiver import Receiver
-from range_seg_ros.ros.tally import Tally
+from range_seg_ros.ros.tally import Tally, Timing
 
 _PATIENCE = 3.0  # seconds of silence; discovery takes up to 2, and some cameras send at 1 Hz
 _REMIND_AFTER = 30.0  # seconds, before the same warning is logged again
 _TOLERATED_DROPS = 0.1  # of the frames since the last report; any machine hiccups now and then
 _OVERLOADED = 0.7  # of the time spent on frames; below this, drops are not for lack of speed
+
+
+class _Period(NamedTuple):
+    """What happened between two reports."""
+
+    seconds: float
+    received: int
+    dropped: int
+    refused: int
+    timings: list[Timing]
 
 
 class Diagnostics:
@@ -24,56 +35,43 @@ class Diagnostics:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._reported_at = self._heard_at = time.monotonic()
         self._counts = (0, 0, 0)
-        self._last_text = ""
+        self._dropping = False
         self._logged, self._logged_at = "", 0.0
 
     def report(self, receiver: Receiver | None) -> None:
         """Publish the state. There is no receiver while the node is not active."""
         tally, now = self._tally, time.monotonic()
-        period, self._reported_at = now - self._reported_at, now
         before, self._counts = self._counts, (tally.received, tally.dropped, tally.refused)
         received, dropped, refused = (a - b for a, b in zip(self._counts, before, strict=True))
-        timings = tally.take_timings()
-        work = [timing.work for timing in timings] or [0.0]
+        period = _Period(now - self._reported_at, received, dropped, refused, tally.take_timings())
+        self._reported_at = now
         if received:
             self._heard_at = now
-
         if receiver is None:
-            level, text = DiagnosticStatus.OK, "Not active"
-        elif missing := self._missing_input(receiver, now):
-            level, text = DiagnosticStatus.ERROR, missing
-            self._log(text, now)
-        elif refused:
-            level = DiagnosticStatus.WARN if timings else DiagnosticStatus.ERROR
-            text = f"Skipping frames: {tally.last_refusal}"
-        elif dropped > _TOLERATED_DROPS * received:
-            level, text = DiagnosticStatus.WARN, _why_dropping(sum(work) / period)
-            if text == self._last_text:  # a stream's first second often loses some
-                self._log(text, now)
+            self._publish(DiagnosticStatus.OK, "Not active", "", self._figures(period))
         else:
-            level = DiagnosticStatus.OK
-            text = "Running" if timings else "No subscribers" if received else "Waiting for depth"
+            level, text = self._judge(receiver, period, now)
+            self._publish(level, text, receiver.images.topic, self._figures(period))
 
-        self._last_text = text
-
-        figures = {
-            "input rate (Hz)": f"{received / period:.1f}",
-            "output rate (Hz)": f"{len(timings) / period:.1f}",
-            "mean latency (ms)": f"{1e3 * fmean(work):.2f}",
-            "worst latency (ms)": f"{1e3 * max(work):.2f}",
-            "mean age (ms)": f"{1e3 * fmean([timing.age for timing in timings] or [0.0]):.2f}",
-            "frames received": tally.received,
-            "frames answered": tally.answered,
-            "frames dropped": tally.dropped,
-            "frames refused": tally.refused,
-            "last refusal": tally.last_refusal,
-        }
-        topic = receiver.images.topic if receiver else ""
-        self._publish(level, text, topic, figures)
+    def _judge(self, receiver: Receiver, period: _Period, now: float) -> tuple[bytes, str]:
+        settled = now - receiver.started_at > _PATIENCE
+        was_dropping = self._dropping
+        self._dropping = settled and period.dropped > _TOLERATED_DROPS * period.received
+        if settled and (missing := self._missing_input(receiver, now)):
+            self._log(missing, now)
+            return DiagnosticStatus.ERROR, missing
+        if period.refused:
+            level = DiagnosticStatus.WARN if period.timings else DiagnosticStatus.ERROR
+            return level, f"Skipping frames: {self._tally.last_refusal}"
+        if self._dropping:
+            if was_dropping:  # a stream's first second often loses some
+                self._log(_why_dropping(period), now)
+            return DiagnosticStatus.WARN, _why_dropping(period)
+        if period.timings:
+            return DiagnosticStatus.OK, "Running"
+        return DiagnosticStatus.OK, "No subscribers" if period.received else "Waiting for depth"
 
     def _missing_input(self, receiver: Receiver, now: float) -> str:
-        if now - receiver.started_at < _PATIENCE:
-            return ""
         if now - self._heard_at > _PATIENCE:
             silent = f"No depth images on {receiver.images.topic}."
             if receiver.images.publishers:
@@ -88,6 +86,21 @@ class Diagnostics:
                 return f"{silent} It has a publisher, which has sent none since this node started."
             return f"{silent} {topics.no_info_advice(self._node)}"
         return ""
+
+    def _figures(self, period: _Period) -> dict[str, object]:
+        work, age = zip(*(period.timings or [Timing(0.0, 0.0)]), strict=True)
+        return {
+            "input rate (Hz)": f"{period.received / period.seconds:.1f}",
+            "output rate (Hz)": f"{len(period.timings) / period.seconds:.1f}",
+            "mean latency (ms)": f"{1e3 * fmean(work):.2f}",
+            "worst latency (ms)": f"{1e3 * max(work):.2f}",
+            "mean age (ms)": f"{1e3 * fmean(age):.2f}",
+            "frames received": self._tally.received,
+            "frames answered": self._tally.answered,
+            "frames dropped": self._tally.dropped,
+            "frames refused": self._tally.refused,
+            "last refusal": self._tally.last_refusal,
+        }
 
     def _log(self, warning: str, now: float) -> None:
         if warning != self._logged or now - self._logged_at > _REMIND_AFTER:
@@ -107,8 +120,8 @@ class Diagnostics:
         self._publisher.publish(message)
 
 
-def _why_dropping(busy_share: float) -> str:
-    if busy_share > _OVERLOADED:
+def _why_dropping(period: _Period) -> str:
+    if sum(timing.work for timing in period.timings) > _OVERLOADED * period.seconds:
         return (
             "Dropping frames: they come faster than they can be answered. "
             "Lower the camera's rate or size, or subscribe to fewer outputs."
