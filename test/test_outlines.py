@@ -6,7 +6,10 @@ from scipy import ndimage
 
 from range_seg_ros import Camera, Pipeline
 from range_seg_ros.evaluation.rendering import render, tabletop
+from range_seg_ros.rays import pixel_rays
 from range_seg_ros.scene.contours import trace_borders
+from range_seg_ros.scene.outlines import plane_outlines
+from range_seg_ros.surfaces.table import ROW
 
 CAMERA = Camera(300, 300, 159.5, 119.5)
 EVERY_LABEL = np.minimum(np.arange(65536), 1).astype(np.uint16)
@@ -62,3 +65,13 @@ def test_every_piece_of_a_random_map_has_one_loop_with_its_area(seed):
         pieces, count = ndimage.label(labels == label, np.ones((3, 3)))
         areas = [ndimage.binary_fill_holes(pieces == n + 1).sum() for n in range(count)]
         assert sorted(loops[(loops[:, 0] == label) & (loops[:, 1] > 0), 1]) == sorted(areas)
+
+
+def test_a_hole_in_a_detached_piece_is_not_the_outlines():
+    labels = np.zeros((240, 320), np.uint16)
+    labels[10:200, 10:150] = labels[10:100, 200:300] = 7
+    labels[50:70, 50:70] = labels[40:60, 240:260] = 0
+    plane = np.zeros(1, ROW)
+    plane["label"], plane["normal"], plane["offset"] = 7, (0, 0, -1), 1
+    (hole,) = plane_outlines(labels, plane, pixel_rays(CAMERA, labels.shape))[7].holes
+    assert hole.mean(0) == pytest.approx([-100 / 300, -60 / 300, 1])

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from range_seg_ros.compiled import Scalar, helper, kernel
 
 _TOLERANCE = 2.0  # pixels by which a polygon may cut a border; sensors fray edges by about this
-_SMALLEST_HOLE = 64  # pixels; smaller ones are dropouts, not things
+SMALLEST_HOLE = 64  # pixels; smaller ones are dropouts, not things
+_LONG_SPAN = 512  # corners; cutting one tooth at a time off a longer comb takes quadratic time
 _CHUNK = 32  # pixels compared at once in search of a border
 
 
@@ -35,7 +36,7 @@ def trace_borders(labels: NDArray, wanted: NDArray) -> tuple[NDArray, NDArray]:
             for x in range(start, min(start + _CHUNK, width)):
                 if (x == 0 or row[x] != row[x - 1]) and wanted[row[x]] and not traced[y, x]:
                     end, area = _walk(labels, traced, x, y, corners, used)
-                    if area > 0 or area <= -_SMALLEST_HOLE:
+                    if area > 0 or area <= -SMALLEST_HOLE:
                         end = _simplify(corners, used, end)
                         loops[count, 0], loops[count, 1] = row[x], area
                         loops[count, 2], loops[count, 3] = used, end
@@ -90,6 +91,9 @@ def _simplify(corners: NDArray, start: int, end: int) -> int:
                 farthest, distance = k, square
         is_half = kept - start + waiting < 4  # even a thin strip keeps four corners
         if distance > _TOLERANCE**2 or (is_half and distance > 0):
+            span = target - here
+            if span > _LONG_SPAN and min(farthest - here, target - farthest) < span // 32:
+                farthest = here + span // 2
             ahead[waiting] = farthest
             waiting += 1
         else:

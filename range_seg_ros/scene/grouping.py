@@ -9,9 +9,8 @@ from range_seg_ros.frame import Frame
 from range_seg_ros.noise import Noise
 from range_seg_ros.scene.background import mark_furniture, mark_grounds
 from range_seg_ros.scene.contacts import find_contacts
-from range_seg_ros.scene.groups import Face, Group, Link, single_surfaces
+from range_seg_ros.scene.groups import MAIN_FACES, Face, Group, Link, single_surfaces
 
-_MAIN_FACES = 4  # of a group, that judge a join
 _SMOOTH_WEIGHT = 0.5  # beside a convex crease's 1: flush neighbours meet smoothly too
 _STEP_WEIGHT = 0.6  # against a join; under 1, as the ends of a frayed crease look like steps
 _SHORTEST_CREASE = 8.0  # pixels
@@ -74,7 +73,7 @@ def _evidence(link: Link) -> float:
 
 def _bulges(one: Group, other: Group) -> bool:
     """Whether a face lies in front of a flat face of the other group, as a stacked box does."""
-    for a, b in product(one.faces[:_MAIN_FACES], other.faces[:_MAIN_FACES]):
+    for a, b in product(one.faces[:MAIN_FACES], other.faces[:MAIN_FACES]):
         if a.pixels > _SURE_FACE < b.pixels and (
             (a.flat and a.height_of(b.centroid) > _BULGE)
             or (b.flat and b.height_of(a.centroid) > _BULGE)
@@ -85,7 +84,7 @@ def _bulges(one: Group, other: Group) -> bool:
 
 def _join_outside_to_hollow(group: Group) -> None:
     """The inside of a mug is hidden by its near wall, and meets its bottom in a concave crease."""
-    for hollow in group.faces[:_MAIN_FACES]:
+    for hollow in group.faces[:MAIN_FACES]:
         if hollow.curvature * math.sqrt(hollow.area) > -_HOLLOW_ARC:
             continue
         for other in list(group.links):

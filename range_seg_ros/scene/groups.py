@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.scene.contacts import Contacts
 
+MAIN_FACES = 4  # the largest of a group, which speak for it
 _FLAT_ARC = 0.4  # radians; cameras warp flat faces, and boxes bulge, by less than this
 _HESSIAN = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])  # its entries' places in a quadric
 _LEAST_BEND = math.radians(12)  # a crease that bends less is smooth, neither convex nor concave
@@ -56,7 +57,7 @@ class Link(NamedTuple):
 
 @dataclass(eq=False)
 class Group:
-    """`faces` has the largest first. `window` is left, top, right and bottom in the image."""
+    """`faces` starts with the main ones. `window` is left, top, right and bottom in the image."""
 
     faces: list[Face]
     pixels: int
@@ -70,7 +71,9 @@ class Group:
 
     def absorb(self, other: "Group") -> None:
         """Take over the other's faces and borders, and leave it empty."""
-        self.faces, other.faces = sorted(self.faces + other.faces), []
+        self.faces[:MAIN_FACES] = sorted(self.faces[:MAIN_FACES] + other.faces[:MAIN_FACES])
+        self.faces += other.faces[MAIN_FACES:]
+        other.faces = []
         self.pixels += other.pixels
         a, b = self.window, other.window
         self.window = min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])

@@ -63,7 +63,7 @@ class Objects:
             SceneObject(
                 label,
                 thing.pixels,
-                tuple(labels[face.row] for face in thing.faces),
+                tuple(labels[face.row] for face in sorted(thing.faces)),
                 labels[support.row] if support else 0,
                 center=box[0],
                 rotation=box[2:].T,

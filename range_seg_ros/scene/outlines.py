@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.rays import Rays
-from range_seg_ros.scene.contours import trace_borders
+from range_seg_ros.scene.contours import SMALLEST_HOLE, trace_borders
 
+_MOST_ISLANDS = 8  # for each plane, which bounds the time for each hole
 _LEAST_SLOPE = 0.02  # of a ray to its plane; a corner at the horizon would lie at infinity
 
 
@@ -26,15 +27,20 @@ def plane_outlines(labels: NDArray[np.uint16], planes: NDArray, rays: Rays) -> d
     owners = np.repeat(rows[loops[:, 0]] - 1, loops[:, 3] - loops[:, 2])
     points = _on_planes(corners, planes["normal"][owners], planes["offset"][owners], rays)
     outlines: dict[int, Outline] = {}
-    exteriors, islands = {}, set()
+    islands: dict[int, list[NDArray]] = {}  # pieces beyond a gap, whose holes are not the outline's
     for label, area, start, end in loops[np.argsort(-np.abs(loops[:, 1]), kind="stable")].tolist():
         if label not in outlines:
-            outlines[label], exteriors[label] = Outline(points[start:end], []), corners[start:end]
-        elif area > 0:
-            islands.add(label)  # a piece beyond a gap, whose holes are not the outline's
-        elif label not in islands or _encloses(exteriors[label], corners[start:end].mean(0)):
-            outlines[label].holes.append(points[start:end])
+            outlines[label], islands[label] = Outline(points[start:end], []), []
+        elif area < 0:
+            if not any(_spans(island, corners[start]) for island in islands[label]):
+                outlines[label].holes.append(points[start:end])
+        elif area > SMALLEST_HOLE and len(islands[label]) < _MOST_ISLANDS:
+            islands[label].append(np.sort(corners[start:end], axis=0)[[0, -1]])
     return outlines
+
+
+def _spans(window: NDArray, corner: NDArray) -> bool:
+    return bool((window[0] <= corner).all() and (corner <= window[1]).all())
 
 
 def _on_planes(corners: NDArray, normals: NDArray, offsets: NDArray, rays: Rays) -> NDArray:
@@ -51,9 +57,3 @@ def _on_planes(corners: NDArray, normals: NDArray, offsets: NDArray, rays: Rays)
     points = directions * (-offsets / slopes)[:, None]
     points -= normals * (np.einsum("ij,ij->i", normals, points) + offsets)[:, None]
     return points.astype(np.float32)
-
-
-def _encloses(polygon: NDArray, point: NDArray) -> bool:
-    import cv2  # slow to import, and seldom needed
-
-    return cv2.pointPolygonTest(polygon, point.tolist(), False) >= 0

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from range_seg_ros.scene.groups import Face, Group
+from range_seg_ros.scene.groups import MAIN_FACES, Face, Group
 
 _LEVEL = math.cos(math.radians(20))  # to the main ground; on anything steeper things slide
 _SEEN_PAST = 0.2  # weight of hiding a surface against touching it: things hide walls, too
@@ -30,7 +30,7 @@ def _support(thing: Group, ground: Face) -> Face | None:
     lowest = min((face.centroid for face in thing.faces), key=ground.height_of)
     below = [ground] if ground.height_of(lowest) > 0 else []
     for other, link in thing.links.items():
-        for face in other.faces if link.concave + link.hides > link.hidden else ():
+        for face in other.faces[:MAIN_FACES] if link.concave + link.hides > link.hidden else ():
             if face.flat and face.cosine_to(ground) > _LEVEL and face.height_of(lowest) > _SUNK:
                 aside = math.dist(middle, face.centroid) ** 2 - face.height_of(middle) ** 2
                 if aside < face.area + (other.background and math.inf):
