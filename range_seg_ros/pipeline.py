@@ -64,7 +64,7 @@ def warm_up(say: Callable[[str], object] = print) -> None:
     """Load every kernel, so that no frame has to wait. `say` is told if they need compiling."""
     depth = np.full((96, 128), 2000, np.uint16)
     depth[24:72, 32:96] = 1500
-    camera = Camera(100.0, 100.0, 63.5, 47.5)
+    camera = Camera(400.0, 400.0, 63.5, 47.5)  # the box is small enough to be an object
     pipeline = Pipeline()
     with event.install_listener("numba:compile", _CompileNotice(say)):
         for image in (depth, depth / 1000):
