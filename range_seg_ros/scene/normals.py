@@ -5,11 +5,15 @@ from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.frame import Frame
-from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
-from range_seg_ros.scene.vectors import Vector, unit
-from range_seg_ros.surfaces.models import KIND, PLANE, gradient_at, inverse_depth_on
+from range_seg_ros.scene.fitted_surfaces import (
+    FittedSurfaces,
+    Quadric,
+    inverse_on_curved,
+    is_plane,
+    quadric_of,
+)
+from range_seg_ros.scene.vectors import Vector
 
-_FARTHEST = 1e-7  # 1/m; stands in where a ray meets its surface behind the camera
 _LEAST_FACING = 1e-3  # cosine between a normal and the way back to the camera
 
 
@@ -27,30 +31,36 @@ def _fill(
     ray_y: NDArray[np.float32],
     runs: NDArray[np.uint32],
     owners: NDArray[np.int32],
-    models: NDArray[np.float64],
+    quadrics: NDArray[np.float64],
     normals: NDArray[np.float32],
 ) -> None:
     for i in range(len(runs)):
         y, start, end, owner = runs[i, 0], runs[i, 1], runs[i, 2], owners[i]
-        if owner < 0 or models[owner, KIND] == PLANE:
-            nx = ny = nz = np.nan
-            if owner >= 0:
-                nx, ny, nz = unit(gradient_at(models, owner, 0.0, 0.0, 0.0))
-            for x in range(start, end):
-                normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2] = nx, ny, nz
-        else:
-            for x in range(start, end):
-                nx, ny, nz = _normal(models, owner, ray_x[y, x], ray_y[y, x])
-                normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2] = nx, ny, nz
+        nx = ny = nz = np.nan
+        if owner >= 0:
+            q = quadric_of(quadrics, owner)
+            if not is_plane(q):
+                for x in range(start, end):
+                    nx, ny, nz = _curved_normal(q, ray_x[y, x], ray_y[y, x])
+                    normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2] = nx, ny, nz
+                continue
+            nx, ny, nz = _unit(q[6], q[7], q[8])
+        for x in range(start, end):
+            normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2] = nx, ny, nz
 
 
 @helper
-def _normal(models: NDArray, owner: int, x: float, y: float) -> Vector:
-    z = 1 / max(inverse_depth_on(models, owner, x, y), _FARTHEST)
-    nx, ny, nz = gradient_at(models, owner, x * z, y * z, z)
-    # Where a ray passes a curved surface's outline, its normal is square to the ray: tip it over.
-    least = _LEAST_FACING * (abs(nx) + abs(ny) + abs(nz))
-    excess = max(nx * x + ny * y + nz + least, 0.0)
-    nx, ny, nz = nx - excess * x, ny - excess * y, nz - excess
-    scale = 1 / np.sqrt(nx * nx + ny * ny + nz * nz)
-    return nx * scale, ny * scale, nz * scale
+def _curved_normal(q: Quadric, x: float, y: float) -> Vector:
+    inverse = inverse_on_curved(q, x, y)
+    nx = 2 * q[0] * x + q[3] * y + q[4] + q[6] * inverse
+    ny = 2 * q[1] * y + q[3] * x + q[5] + q[7] * inverse
+    nz = 2 * q[2] + q[4] * x + q[5] * y + q[8] * inverse
+    # Where a ray passes the surface's outline, its normal is square to the ray: tip it over.
+    excess = max(nx * x + ny * y + nz + _LEAST_FACING * (abs(nx) + abs(ny) + abs(nz)), 0.0)
+    return _unit(nx - excess * x, ny - excess * y, nz - excess)
+
+
+@helper
+def _unit(x: float, y: float, z: float) -> Vector:
+    scale = 1 / np.sqrt(x * x + y * y + z * z)
+    return x * scale, y * scale, z * scale

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import Scalar, helper, kernel
-from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
-from range_seg_ros.surfaces.models import KIND, PLANE
+from range_seg_ros.scene.fitted_surfaces import FittedSurfaces, is_plane, quadric_of
 
 _UNLABELLED = 70  # grey; no depth is black, and the boundary mask sets every bit to give white
 _LIGHT = np.array([-0.35, -0.5, -0.79], np.float32)  # towards a lamp above and left of the camera
@@ -35,7 +34,7 @@ def _paint(
     inverse: NDArray[np.float32],
     runs: NDArray[np.uint32],
     owners: NDArray[np.int32],
-    models: NDArray[np.float64],
+    quadrics: NDArray[np.float64],
     normals: NDArray[np.float32],
     boundaries: NDArray[np.uint8],
     picture: NDArray[np.uint8],
@@ -48,7 +47,7 @@ def _paint(
                 picture[y, 3 * x] = picture[y, 3 * x + 1] = picture[y, 3 * x + 2] = grey
             continue
         red, green, blue = _channel(label, 0), _channel(label, 1), _channel(label, 2)
-        if models[owners[i], KIND] == PLANE:
+        if is_plane(quadric_of(quadrics, owners[i])):
             shade = _shade(
                 normals[y, 3 * start], normals[y, 3 * start + 1], normals[y, 3 * start + 2]
             )

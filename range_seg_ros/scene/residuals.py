@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from range_seg_ros.boundaries.neighbours import at
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at, sample_position
 from range_seg_ros.compiled import Scalar, helper, kernel
-from range_seg_ros.surfaces.models import KIND, PLANE, inverse_depth_on
+from range_seg_ros.scene.fitted_surfaces import inverse_on_curved, is_plane, quadric_of
 
 PATCH = 5  # pixels across the window in which residuals are averaged to find faint detail
 _SAMPLES = 600  # their median is good to about 5%
@@ -24,7 +24,7 @@ def residuals(
     ray_y: NDArray[np.float32],
     runs: NDArray[np.uint32],
     owners: NDArray[np.int32],
-    models: NDArray[np.float64],
+    quadrics: NDArray[np.float64],
     residual: NDArray[np.float32],
 ) -> None:
     """Write measured less fitted inverse depth, and 0 where there is no surface."""
@@ -33,15 +33,15 @@ def residuals(
         if owner < 0:
             for x in range(start, end):
                 residual[y, x] = 0
-        elif models[owner, KIND] == PLANE:  # in single precision, which is twice as fast
-            c = np.float32(inverse_depth_on(models, owner, 0.0, 0.0))
-            a = np.float32(inverse_depth_on(models, owner, 1.0, 0.0) - c)
-            b = np.float32(inverse_depth_on(models, owner, 0.0, 1.0) - c)
+            continue
+        q = quadric_of(quadrics, owner)
+        if is_plane(q):
+            a, b, c = np.float32(-q[6] / q[9]), np.float32(-q[7] / q[9]), np.float32(-q[8] / q[9])
             for x in range(start, end):
                 residual[y, x] = inverse[y, x] - (a * ray_x[y, x] + b * ray_y[y, x] + c)
         else:
             for x in range(start, end):
-                fitted = inverse_depth_on(models, owner, ray_x[y, x], ray_y[y, x])
+                fitted = inverse_on_curved(q, ray_x[y, x], ray_y[y, x])
                 residual[y, x] = inverse[y, x] - fitted
 
 
