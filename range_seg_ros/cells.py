@@ -93,39 +93,34 @@ def _fit_cells(inverse: NDArray, first: int, stride: int, fit: NDArray, counts: 
     zero, one = np.float32(0), np.float32(1)
     height, width = inverse.shape
     columns = width // CELL
-    # Sums down each pixel column of a row of cells, then across each cell's four columns.
-    sums = np.empty((7, width), np.float32)
+    tile = np.empty((CELL * CELL, columns), np.float32)  # one row per pixel of a cell, to vectorise
     for row in range(height // CELL):
-        top = row * CELL
-        for x in range(width):
-            # Depths count from the column's nearest, or float32 squares would cancel.
-            base = zero
-            for j in range(CELL):
-                base = max(base, inverse[top + j, x])
-            n = sv = svv = sw = svw = sww = zero
-            for j in range(CELL):
-                v = np.float32(j - (CELL - 1) / 2)
-                present = one if inverse[top + j, x] > 0 else zero
-                w = (inverse[top + j, x] - base) * present
-                n, sv, svv = n + present, sv + present * v, svv + present * (v * v)
-                sw, svw, sww = sw + w, svw + v * w, sww + w * w
-            sums[0, x], sums[1, x], sums[2, x], sums[3, x] = base, n, sv, svv
-            sums[4, x], sums[5, x], sums[6, x] = sw, svw, sww
+        for j in range(CELL):
+            line = inverse[row * CELL + j]
+            for column in range(columns):
+                for i in range(CELL):
+                    tile[j * CELL + i, column] = line[np.uint64(CELL * column + i)]
         start = np.uint64(first + row * stride)
         for column in range(columns):
-            base = zero
-            for i in range(CELL):
-                base = max(base, sums[0, CELL * column + i])
+            base = zero  # depths count from the cell's nearest, or float32 squares would cancel
+            for k in range(CELL * CELL):
+                base = tile[k, column] if tile[k, column] > base else base
             n = su = sv = suu = suv = svv = sw = suw = svw = sww = zero
-            for i in range(CELL):
-                x = CELL * column + i
-                u = np.float32(i - (CELL - 1) / 2)
-                shift, count = sums[0, x] - base, sums[1, x]
-                w = sums[4, x] + shift * count
-                n, su, suu = n + count, su + u * count, suu + (u * u) * count
-                sv, suv, svv = sv + sums[2, x], suv + u * sums[2, x], svv + sums[3, x]
-                sw, suw, svw = sw + w, suw + u * w, svw + sums[5, x] + shift * sums[2, x]
-                sww += sums[6, x] + shift * (sums[4, x] + w)
+            for j in range(CELL):
+                v = np.float32(j - (CELL - 1) / 2)
+                row_n = row_u = row_w = zero
+                for i in range(CELL):
+                    u, w = np.float32(i - (CELL - 1) / 2), tile[j * CELL + i, column]
+                    present, w = (one, w - base) if w > zero else (zero, zero)
+                    row_n, row_u, row_w = row_n + present, row_u + u * present, row_w + w
+                    suu, suw, sww = suu + (u * u) * present, suw + u * w, sww + w * w
+                n, su, sw = n + row_n, su + row_u, sw + row_w
+                sv, suv, svv, svw = (
+                    sv + v * row_n,
+                    suv + v * row_u,
+                    svv + (v * v) * row_n,
+                    svw + v * row_w,
+                )
             share = one / max(n, one)
             mu, mv, mw = su * share, sv * share, sw * share
             uu, uv, vv = suu - su * mu, suv - su * mv, svv - sv * mv

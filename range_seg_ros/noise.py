@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import FIT_LIMIT, LEVELS, MEAN, MISFIT, Cells
+from range_seg_ros.cells import FIT_LIMIT, LEVELS, MEAN, MISFIT, X_PER_U, Cells
 from range_seg_ros.compiled import helper, kernel
 
 # A float32's leading bits are a logarithm for free: shifted so, they count quarter octaves.
@@ -19,10 +19,11 @@ _LEAST_MISFIT_BIN = (127 - 60) * 4
 
 REFERENCE_LEVEL = 2  # windows of 16 pixels: the largest that clutter leaves many of
 _SAMPLES = 1500  # windows per level; the quantile of so many is good to a few per cent
+_TRIM = 2.0  # times that quantile; a window with more holds an edge
 _QUANTILE = 0.3  # low enough to pass over the windows that hold an edge
 _TRUSTED_COUNT = 30.0  # windows at one depth that weigh as much as the trend over all depths
 _MOST_OFF_TREND = 0.7  # natural log; a depth noisier than this is full of edges instead
-_FAINTEST = 5e-5  # of the depth: the floor for noise-free input, above float32's own error
+_FAINTEST = 0.2  # of a pixel's width in the scene: the floor for noise-free input
 _ROUNDING = 0.29  # 1/sqrt(12), the deviation that rounding to a step of 1 leaves
 _COARSEST_TERRACE = 1.2e-3  # 1/m; the deviation of a disparity step half again a Kinect's
 _MOST_GROWTH = 0.7  # as on the waviest stereo cameras
@@ -55,8 +56,11 @@ def measure_noise(cells: Cells, depth_step: float) -> Noise:
     """Estimate the noise from a low quantile of the windows' residuals."""
     by_depth, by_level = np.ones(_DEPTH_BINS, np.float32), np.ones(LEVELS, np.float32)
     grid, fits = cells.grid, cells.fits
+    pitch = abs(
+        float(grid.rays[X_PER_U, grid.first + grid.rows // 2 * grid.stride + grid.columns // 2])
+    )
     bits = fits.view(np.int32)
-    _measure_by_depth(fits, bits, grid.first, grid.end, depth_step, by_depth)
+    _measure_by_depth(fits, bits, grid.first, grid.end, depth_step, pitch, by_depth)
     growth = _measure_by_level(fits, bits, grid.first, grid.end, by_depth, by_level)
     return Noise(by_depth, by_level, growth)
 
@@ -77,7 +81,13 @@ def _quantile(histogram: NDArray, start: int, stop: int) -> tuple[float, float]:
 
 @kernel
 def _measure_by_depth(
-    fits: NDArray, bits: NDArray, first: int, end: int, depth_step: float, by_depth: NDArray
+    fits: NDArray,
+    bits: NDArray,
+    first: int,
+    end: int,
+    depth_step: float,
+    pitch: float,
+    by_depth: NDArray,
 ) -> None:
     histograms = np.zeros((_END_BIN - _FIRST_BIN, _MISFIT_BINS), np.uint16)
     counts, levels = np.zeros(_DEPTH_BINS), np.zeros(_DEPTH_BINS)
@@ -98,17 +108,17 @@ def _measure_by_depth(
                 stepped, steps = _quantile(histogram, 1, terrace_bin)
                 position = max(position, stepped) if steps > 0.1 * counts[i] else position
             measured = 0.5 * np.log(2.0) * (position / 4 - 60)
-            levels[i] = max(measured, np.log(_floor(_BIN_CENTRES[i], depth_step)))
+            levels[i] = max(measured, np.log(_floor(_BIN_CENTRES[i], depth_step, pitch)))
     intercept, power = _fit_trend(counts, levels)
     for i in range(_FIRST_BIN, _END_BIN):
         trend = intercept + power * _LOG_CENTRES[i]
         own = min(levels[i] - trend, _MOST_OFF_TREND) * counts[i] / (counts[i] + _TRUSTED_COUNT)
-        by_depth[i] = max(np.exp(trend + own), _floor(_BIN_CENTRES[i], depth_step))
+        by_depth[i] = max(np.exp(trend + own), _floor(_BIN_CENTRES[i], depth_step, pitch))
 
 
 @helper
-def _floor(inverse: float, depth_step: float) -> float:
-    return inverse * min(max(_FAINTEST, _ROUNDING * depth_step * inverse), 1.0)
+def _floor(inverse: float, depth_step: float, pitch: float) -> float:
+    return inverse * min(max(_FAINTEST * pitch, _ROUNDING * depth_step * inverse), 1.0)
 
 
 @helper
@@ -124,7 +134,7 @@ def _fit_trend(counts: NDArray, levels: NDArray) -> tuple[float, float]:
             x, y = x + weight * _LOG_CENTRES[i], y + weight * levels[i]
             xx, xy = xx + weight * _LOG_CENTRES[i] ** 2, xy + weight * _LOG_CENTRES[i] * levels[i]
         if total == 0:
-            return np.log(_FAINTEST), 1.0
+            return -30.0, 1.0  # nothing measured: the floor decides
         prior = 0.002 * total  # decides, for the middle power, when all is at one depth
         power = min(max((xy - x * y / total + prior) / (xx - x * x / total + prior), 0.0), 2.0)
         intercept = (y - power * x) / total
@@ -144,7 +154,17 @@ def _measure_by_level(
                 ratio = np.sqrt(fits[level, MISFIT, cell]) / expected
                 if ratio < 4:  # any more is an edge
                     histogram[int(steps * ratio)] += 1
-        by_level[level] = _quantile(histogram, 0, 4 * steps)[0] / steps
+        low = _quantile(histogram, 0, 4 * steps)[0]
+        windows, squares = 1e-9, 0.0
+        for i in range(min(int(_TRIM * low) + 1, 4 * steps)):
+            windows, squares = windows + histogram[i], squares + histogram[i] * (i + 0.5) ** 2
+        by_level[level] = np.sqrt(squares / windows) / steps
+    # The quantile understates wavy noise, whose residuals vary widely from window to window.
+    typical = max(by_level[REFERENCE_LEVEL], 1.0)
+    for i in range(_FIRST_BIN, _END_BIN):
+        by_depth[i] *= typical
+    for level in range(LEVELS):
+        by_level[level] /= typical
     widest = LEVELS - 1
     growth = np.log2(max(by_level[widest], 0.1) / max(by_level[REFERENCE_LEVEL], 1.0))
     growth = min(max(growth, 0.0), _MOST_GROWTH)

@@ -7,16 +7,19 @@ from range_seg_ros.cells import MEAN, RAY_X, RAY_Y
 from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.surfaces.merging import absorb
 from range_seg_ros.surfaces.models import (
+    AXIS,
+    CENTRE,
     CURVED,
     CYLINDER,
     KIND,
     MODEL_COLUMNS,
     PLANE,
+    RADIUS,
     SCATTER,
     SPHERE,
 )
 from range_seg_ros.surfaces.normals import NX, NY, NZ, SIGMA
-from range_seg_ros.surfaces.planes import NOISE, RESIDUAL, N, cosine_between
+from range_seg_ros.surfaces.planes import N, cosine_between
 from range_seg_ros.surfaces.quadrics import (
     ACROSS,
     ALONG,
@@ -30,13 +33,14 @@ from range_seg_ros.surfaces.quadrics import (
     TERMS,
     TRUST,
     UP,
+    bend,
     fit_quadric,
     misfit,
     place_frame,
     turn_axis,
     write_model,
 )
-from range_seg_ros.surfaces.regions import root
+from range_seg_ros.surfaces.regions import root, widening
 
 _SAMPLES = 48  # cells per region in a fit
 _LEAST_FACING = 0.35  # cosine; sideways error keeps grazing points from being exact
@@ -46,8 +50,13 @@ _SLACK = 0.05
 _CRATIO = 1.5
 _CSLACK = 0.5
 _PART = 1.0
-_LEAST_BEND = 0.15  # radians of spread in the normals; a warped table has less
-_ALONE = 0.4
+_PRATIO = 2.0
+_OUTLIER = 25.0
+_LEAST_JOIN = 0.08
+_LOPSIDED = 30.0
+_LEAST_BEND = 0.12  # radians of spread in the normals; a warped table has less
+_ALONE = 0.3
+_LEAST_SCATTER = 1.0
 _SHAPE_RATIO, _SHAPE_SLACK = 1.5, 0.3
 
 
@@ -100,13 +109,14 @@ def join_facets(
     fit: NDArray,
     local: NDArray,
     rays: NDArray,
+    size: int,
+    waves: tuple[float, float],
     parent: NDArray,
-    shapes: NDArray,
 ) -> None:
     """Merge touching regions that one smooth patch fits as well as their own models do.
 
     That keeps the faces of a prism apart: planes fit them better than any patch across an edge.
-    `shapes` receives the radius, centre and axis of cylinders and spheres.
+
     """
     count = regions.shape[0]
     chain, tail = np.zeros(count, np.int64), np.empty(count, np.int64)
@@ -115,7 +125,7 @@ def join_facets(
     frame, system, trial = (
         np.empty((4, 3)),
         np.empty((TERMS, TERMS + 1)),
-        np.empty((1, MODEL_COLUMNS)),
+        np.zeros((1, MODEL_COLUMNS)),
     )
     zero, smooth = np.int64(0), np.int64(CURVED)
     for region in range(count):
@@ -131,29 +141,37 @@ def join_facets(
             flat = models[large, KIND] == PLANE and models[small, KIND] == PLANE
             least = _ANGLES[min(attempt, len(_ANGLES) - 1)] if flat else 0.0
             if cosine_between(regions, large, small) < least or (
-                models[large, KIND] == PLANE and m > 30 * n
+                models[large, KIND] == PLANE and m > _LOPSIDED * n
             ):
                 continue
             tried[pair] = n + m
+            expected = widening(n * size * size, waves)
+            cap = _OUTLIER * widening(m * size * size, waves)
             middle = _sample(large, chain, starts, cells, regions, fit, local, rays, points, zero)
             end = _sample(small, chain, starts, cells, regions, fit, local, rays, points, middle)
-            bend = place_frame(points, end, frame)
+            place_frame(points, end, frame)
             fit_quadric(points, end, frame, smooth, terms, system)
+            if bend(terms, end, system) < _LEAST_JOIN:
+                continue
             write_model(frame, system, smooth, trial, zero)
             old_large, old_small = (
-                misfit(points, zero, middle, models, large),
-                misfit(points, middle, end, models, small),
+                misfit(points, zero, middle, models, large, cap),
+                misfit(points, middle, end, models, small, cap),
             )
             new_large, new_small = (
-                misfit(points, zero, middle, trial, zero),
-                misfit(points, middle, end, trial, zero),
+                misfit(points, zero, middle, trial, zero, cap),
+                misfit(points, middle, end, trial, zero, cap),
             )
             old, new = (
                 (m * old_large + n * old_small) / (m + n),
                 (m * new_large + n * new_small) / (m + n),
             )
             ratio, slack = (_RATIO, _SLACK) if flat else (_CRATIO, _CSLACK)
-            if new < ratio * old + slack and new_small < 2 * old_small + _PART:
+
+            if (
+                new < ratio * old + slack * expected
+                and new_small < _PRATIO * old_small + _PART * expected
+            ):
                 absorb(regions, parent, large, small)
                 chain[tail[large]], tail[large] = small, tail[small]
                 _take(trial, new, models, large)
@@ -166,21 +184,21 @@ def join_facets(
         end = _sample(
             np.int64(region), chain, starts, cells, regions, fit, local, rays, points, zero
         )
-        bend = place_frame(points, end, frame)
-        if bend < _LEAST_BEND:
-            if (
-                models[region, KIND] != PLANE
-                and regions[region, RESIDUAL] < 9 * regions[region, NOISE]
-            ):
-                for column in range(MODEL_COLUMNS):
-                    models[region, column] = 0
-            if models[region, KIND] == PLANE:
-                continue
+        if models[region, KIND] == PLANE and models[region, SCATTER] < _LEAST_SCATTER * widening(
+            0.0, waves
+        ):
+            continue
+        place_frame(points, end, frame)
         fit_quadric(points, end, frame, smooth, terms, system)
+        if bend(terms, end, system) < _LEAST_BEND:
+            for column in range(MODEL_COLUMNS):
+                models[region, column] = 0
+            continue
         write_model(frame, system, smooth, trial, zero)
-        best = misfit(points, zero, end, trial, zero)
+        cap = _OUTLIER * widening(regions[region, N] * size * size, waves)
+        best = misfit(points, zero, end, trial, zero, cap)
         if models[region, KIND] == PLANE and best + _SLACK > _ALONE * misfit(
-            points, zero, end, models, np.int64(region)
+            points, zero, end, models, np.int64(region), cap
         ):
             continue
         _take(trial, best, models, np.int64(region))
@@ -194,8 +212,8 @@ def join_facets(
             if kind == CYLINDER:
                 system[1, TERMS] = system[4, TERMS] = system[5, TERMS] = 0.0
             write_model(frame, system, kind, trial, zero)
-            scatter = misfit(points, zero, end, trial, zero)
-            if scatter < allowed and _describe(frame, system, kind, shapes[region]):
+            scatter = misfit(points, zero, end, trial, zero, cap)
+            if scatter < allowed and _describe(frame, system, kind, trial[0]):
                 _take(trial, scatter, models, np.int64(region))
                 allowed = scatter
 
@@ -208,10 +226,10 @@ def _describe(frame: NDArray, system: NDArray, kind: int, shape: NDArray) -> boo
     squared = u * u + v * v + half * half - 2 * half * system[0, TERMS]
     if not squared > 0:
         return False
-    shape[0] = np.sqrt(squared)
+    shape[RADIUS] = np.sqrt(squared)
     for i in range(3):
-        shape[1 + i] = (
+        shape[CENTRE + i] = (
             frame[ORIGIN, i] + u * frame[ALONG, i] + v * frame[ACROSS, i] + half * frame[UP, i]
         )
-        shape[4 + i] = frame[ALONG, i] if kind == CYLINDER else np.nan
+        shape[AXIS + i] = frame[ALONG, i] if kind == CYLINDER else np.nan
     return True

@@ -8,9 +8,12 @@ from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.surfaces.models import SCATTER, inverse_depth_on
 from range_seg_ros.surfaces.normals import SIGMA
 from range_seg_ros.surfaces.planes import N
+from range_seg_ros.surfaces.regions import widening
 
 _GROW = 2.5  # deviations from a surface within which a cell may join it
 _PRICE = 1.0
+_STAY = 0.5
+_HOLD = 0.7
 _BASE = 8.0
 _LARGEST_SLIVER = 150
 
@@ -59,7 +62,7 @@ def grow(
                 continue
             cost = _cost(models, region, fit, local, rays, at)
             if step == 0:
-                least = 0.5 * cost - 0.1
+                least = _STAY * cost - _HOLD
             elif cost < least and cost + rough < _GROW**2 * max(models[region, SCATTER], 1.0):
                 best, least = region, cost
         if best != own:
@@ -100,6 +103,8 @@ def dissolve_slivers(
     local: NDArray,
     rays: NDArray,
     stride: int,
+    size: int,
+    waves: tuple[float, float],
 ) -> None:
     """Free the cells of small regions that their larger neighbours explain nearly as well.
 
@@ -131,7 +136,7 @@ def dissolve_slivers(
                     / max(models[around[k], SCATTER], 1.0),
                 )
             loss += least - _cost(models, region, fit, local, rays, cell)
-        if loss < _BASE + _PRICE * n:
+        if loss < (_BASE + _PRICE * n) * widening(n * size * size, waves):
             regions[region, N] = 0
             for i in range(starts[region], starts[region + 1]):
                 owner[cells[i]] = 0

@@ -17,8 +17,11 @@ from range_seg_ros.surfaces.planes import (
 from range_seg_ros.surfaces.regions import root, widening
 
 _WIDEST_HOLE = 24  # pixels of missing depth across which two regions still count as touching
-_MERGE = 1.5  # deviations by which one plane may miss the smaller region
-_FLOOR = 3.0
+_MERGE = 2.6  # deviations by which one plane may miss the smaller region
+_FLOOR = 25.0
+_TURN = 10.0
+_SEEN = 1.0
+_MOST_SEEN = 6.0
 _ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of that limit: the surest merges go first
 
 
@@ -73,7 +76,12 @@ def absorb(regions: NDArray, parent: NDArray, large: int, small: int) -> None:
 
 @kernel
 def merge_coplanar(
-    regions: NDArray, contacts: NDArray, size: int, growth: float, cosine: float, parent: NDArray
+    regions: NDArray,
+    contacts: NDArray,
+    size: int,
+    waves: tuple[float, float],
+    cosine: float,
+    parent: NDArray,
 ) -> None:
     """Merge touching regions while one plane fits both. `parent` receives each one's new number.
 
@@ -93,9 +101,13 @@ def merge_coplanar(
                 continue
             added = joint_residual(regions, large, small)
             added -= regions[large, RESIDUAL] + regions[small, RESIDUAL]
-            variance = regions[small, NOISE] / n * widening(n * size * size, growth)
-            fits = added < share * _MERGE**2 * variance * (n * m / (n + m) + _FLOOR)
-            if fits or 1 - cosine_between(regions, large, small) < share * (1 - cosine):
+            seen = min(
+                regions[large, RESIDUAL] / regions[large, NOISE] * _SEEN * (1 - n / m), _MOST_SEEN
+            )
+            variance = regions[small, NOISE] / n * max(widening(n * size * size, waves), seen)
+            turn = 1 - cosine_between(regions, large, small)
+            allowed = _MERGE**2 * n * m / (n + m) / (1 + _TURN * turn) + _FLOOR
+            if added < share * variance * allowed or turn < share * (1 - cosine):
                 absorb(regions, parent, large, small)
     for region in range(parent.size):
         parent[region] = root(parent, region)

@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.planes import NOISE, RESIDUAL, A, B, C, N
+from range_seg_ros.surfaces.planes import NOISE, RESIDUAL, A, B, C, N, slant_of
 
 # A model is one row: ten coefficients, then these.
-KIND, SCATTER = 10, 11  # SCATTER: the variance of its cells about it, in units of the noise's
-MODEL_COLUMNS = 12
+KIND = 10
+SCATTER = 11  # the variance of its cells about it, in units of the noise's
+REACH = 12  # how far from it a pixel may lie, in deviations
+RADIUS, CENTRE, AXIS = 13, 14, 17  # of cylinders and spheres
+MODEL_COLUMNS = 20
 PLANE, CYLINDER, SPHERE, CURVED = range(4)
+
+_NEAR = 3.0  # deviations from a surface within which a pixel may join it
+_NEAR_CURVED = 8.0  # the same on curved ones, whose depth changes fast towards the silhouette
+_MOST_SCATTER = 9.0
 
 
 @kernel
@@ -27,6 +34,8 @@ def set_planes(regions: NDArray, models: NDArray) -> None:
                 -regions[i, C],
             )
             models[i, 9], models[i, SCATTER] = 1.0, regions[i, RESIDUAL] / regions[i, NOISE]
+        near = _NEAR * np.sqrt(slant_of(regions, i)) if models[i, KIND] == PLANE else _NEAR_CURVED
+        models[i, REACH] = near * np.sqrt(min(max(models[i, SCATTER], 1.0), _MOST_SCATTER))
 
 
 @helper
@@ -39,16 +48,3 @@ def inverse_depth_on(models: NDArray, i: int, x: float, y: float) -> float:
     square += y * (models[i, 1] * y + models[i, 5]) + models[i, 2]
     discriminant = linear * linear - 4 * models[i, 9] * square
     return (np.sqrt(max(discriminant, 0.0)) - linear) / (2 * models[i, 9])
-
-
-@helper
-def gradient_at(
-    models: NDArray, i: int, x: float, y: float, z: float
-) -> tuple[float, float, float]:
-    """The surface's normal at a point, not of unit length."""
-    m = models
-    return (
-        2 * m[i, 0] * x + m[i, 3] * y + m[i, 4] * z + m[i, 6],
-        2 * m[i, 1] * y + m[i, 3] * x + m[i, 5] * z + m[i, 7],
-        2 * m[i, 2] * z + m[i, 4] * x + m[i, 5] * y + m[i, 8],
-    )

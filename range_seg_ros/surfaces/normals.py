@@ -21,7 +21,7 @@ from range_seg_ros.cells import (
     Y_PER_V,
     Cells,
 )
-from range_seg_ros.compiled import kernel
+from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.config import Config
 from range_seg_ros.noise import DEPTH_SHIFT, Noise
 
@@ -32,8 +32,9 @@ FIELDS = 8
 
 _FLAT = 1.6  # deviations; a window of pure noise stays under this, one over a crease does not
 _JUMP = 3.5  # deviations; a cell farther than this from its window's plane holds a jump
-_JITTER = 0.1  # pixels; sensors misplace samples sideways, which adds noise on steep surfaces
 _TOP = 3
+_SLANT = 0.2  # noise variance gained per squared tangent of the angle at which a surface is seen
+_MOST_SLANT = 12.0  # the cap on that factor, or a jump would pass for a steep surface
 _NONE = np.int32(0x7FFFFFFF)
 _CODE_BITS = 6  # a key's low bits hold the window's shift down and across, three bits each
 _LEVEL_SHIFT = 28
@@ -45,7 +46,16 @@ def find_normals(cells: Cells, noise: Noise, config: Config, local: NDArray, key
     _look_up_noise(fits[0], fits[0, MEAN].view(np.int32), noise.by_depth, local[SIGMA])
     if config.jump_distance:
         _remove_jumps(cells, config.jump_distance)
-    _choose_windows(fits, local[SIGMA], noise.by_level, grid.first, grid.end, grid.stride, keys)
+    _choose_windows(
+        fits,
+        local[SIGMA],
+        grid.rays[X_PER_U],
+        noise.by_level,
+        grid.first,
+        grid.end,
+        grid.stride,
+        keys,
+    )
     _read_windows(fits, keys[0], grid.first, grid.end, grid.stride, grid.size, local)
     _to_normals(fits[0], grid.rays, local)
 
@@ -58,6 +68,13 @@ def _remove_jumps(cells: Cells, distance: float) -> None:
         cells.counts[(abs(depth - beside) > distance) & (beside < 1e6)] *= 1
 
 
+@helper
+def slant_gain(squared_tangent: float) -> float:
+    """The factor on the noise's variance for a surface seen at this angle; 1 at 45 degrees."""
+    gain = np.float32(1 - _SLANT) + np.float32(_SLANT) * np.float32(squared_tangent)
+    return gain if gain < np.float32(_MOST_SLANT) else np.float32(_MOST_SLANT)
+
+
 @kernel
 def _look_up_noise(fit: NDArray, bits: NDArray, by_depth: NDArray, sigma: NDArray) -> None:
     for cell in range(sigma.size):
@@ -68,6 +85,7 @@ def _look_up_noise(fit: NDArray, bits: NDArray, by_depth: NDArray, sigma: NDArra
 def _choose_windows(
     fits: NDArray,
     sigma: NDArray,
+    pitch: NDArray,
     by_level: NDArray,
     first: int,
     end: int,
@@ -87,8 +105,8 @@ def _choose_windows(
         for i in range(end - first):
             cell = start + np.uint64(i)
             steepness = fit[SLOPE_U, cell] ** 2 + fit[SLOPE_V, cell] ** 2
-            steepness = min(np.float32(_JITTER**2) * steepness, np.float32(4) * sigma[cell] ** 2)
-            share = fit[MISFIT, cell] / (limit * (sigma[cell] ** 2 + steepness))
+            gain = slant_gain(steepness / (fit[MEAN, cell] * pitch[cell]) ** 2)
+            share = fit[MISFIT, cell] / (limit * sigma[cell] ** 2 * gain)
             key = np.int32(min(share, np.float32(1)) * np.float32(1 << 20)) << _CODE_BITS | rank
             own[cell] = key if share < 1 else _NONE
         for source, target, step, bits in ((own, across, 1, 0), (across, best, stride, 3)):
@@ -134,7 +152,7 @@ def _to_normals(fit: NDArray, rays: NDArray, local: NDArray) -> None:
     for cell in range(fit.shape[1]):
         variance = local[SIGMA, cell] ** 2
         steepness = local[TILT_U, cell] ** 2 + local[TILT_V, cell] ** 2
-        variance += min(np.float32(_JITTER**2) * steepness, np.float32(4) * variance)
+        variance *= slant_gain(steepness / (local[HEIGHT, cell] * rays[X_PER_U, cell]) ** 2)
         off = (fit[MEAN, cell] - local[HEIGHT, cell]) ** 2 + min(fit[MISFIT, cell], FIT_LIMIT)
         local[SIGMA, cell] = np.sqrt(variance)
         local[LEVEL, cell] *= np.float32(off < np.float32(_JUMP**2) * variance)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.cells import (
     MEAN,
+    MISFIT,
     RAY_X,
     RAY_Y,
     SLOPE_U,
@@ -18,13 +19,19 @@ from range_seg_ros.cells import (
     Y_PER_V,
 )
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.normals import SIGMA
+from range_seg_ros.surfaces.normals import NX, NY, NZ, SIGMA, slant_gain
 
 # A region is one row: its sums, then its plane and the squared residual that the plane leaves.
-N, SX, SY, SW, SXX, SXY, SYY, SXW, SYW, SWW, NOISE = range(11)
-SUMS = 11
+N, SX, SY, SW, SXX, SXY, SYY, SXW, SYW, SWW = range(10)
+NOISE, GRAIN = 10, 11  # the variance expected of the sensor, and that seen within the cells
+SXZ, SYZ, SZ = 12, 13, 14  # points
+SZZZ, AREA = 15, 16  # a pixel's area: on a plane at distance 1, and by its cell's own normal
+PIXELS = 17
+SUMS = 18
 A, B, C, RESIDUAL = range(SUMS, SUMS + 4)
-COLUMNS = SUMS + 5
+COLUMNS = SUMS + 4
+
+_LEAST_FACING = 0.15  # cosine; caps the area of a pixel on a silhouette
 
 
 @helper
@@ -88,6 +95,13 @@ def joint_residual(regions: NDArray, i: int, j: int) -> float:
 
 
 @helper
+def slant_of(regions: NDArray, i: int) -> float:
+    """The factor on the noise's variance for the angle at which this region is seen."""
+    r = regions
+    return slant_gain((r[i, A] ** 2 + r[i, B] ** 2) * (r[i, N] / r[i, SW]) ** 2)
+
+
+@helper
 def cosine_between(regions: NDArray, i: int, j: int) -> float:
     """Of the angle between two regions' normals."""
     r = regions
@@ -101,6 +115,7 @@ def cosine_between(regions: NDArray, i: int, j: int) -> float:
 def sum_regions(
     owner: NDArray,
     fit: NDArray,
+    counts: NDArray,
     local: NDArray,
     rays: NDArray,
     first: int,
@@ -119,7 +134,8 @@ def sum_regions(
         while stop < end and owner[np.uint64(stop)] == region:
             stop += 1
         if region > 0:
-            sx = sy = sw = sxx = sxy = syy = sxw = syw = sww = noise = su = sv = slopes = 0.0
+            sx = sy = sw = sxx = sxy = syy = sxw = syw = sww = slopes = 0.0
+            noise = grain = su = sv = sxz = syz = sz = szzz = area = pixels = np.float32(0)
             for i in range(stop - start):
                 cell = np.uint64(start + i)
                 x, y = np.float64(rays[RAY_X, cell]), np.float64(rays[RAY_Y, cell])
@@ -128,7 +144,12 @@ def sum_regions(
                 sxx, sxy, syy = sxx + x * x, sxy + x * y, syy + y * y
                 sxw, syw, sww = sxw + x * w, syw + y * w, sww + w * w
                 su, sv = su + fit[SLOPE_U, cell], sv + fit[SLOPE_V, cell]
-                slopes += fit[SLOPE_U, cell] ** 2 + fit[SLOPE_V, cell] ** 2
+                slopes += np.float64(fit[SLOPE_U, cell]) ** 2 + np.float64(fit[SLOPE_V, cell]) ** 2
+                z, rx, ry = np.float32(1) / fit[MEAN, cell], rays[RAY_X, cell], rays[RAY_Y, cell]
+                facing = abs(local[NX, cell] * rx + local[NY, cell] * ry + local[NZ, cell])
+                sxz, syz, sz, szzz = sxz + rx * z, syz + ry * z, sz + z, szzz + z * z * z
+                area += z * z / max(facing, np.float32(_LEAST_FACING))
+                grain, pixels = grain + fit[MISFIT, cell], pixels + counts[cell]
             # The slopes within cells count too: they alone tilt a region one cell wide.
             n, middle = stop - start, (start + stop) // 2
             xu, xv = rays[X_PER_U, middle], rays[X_PER_V, middle]
@@ -145,6 +166,13 @@ def sum_regions(
             r[region, SYW] += syw + inertia * (yu * su + yv * sv)
             r[region, SWW] += sww + inertia * slopes
             r[region, NOISE] += noise
+            r[region, GRAIN] += grain
+            r[region, SXZ] += sxz
+            r[region, SYZ] += syz
+            r[region, SZ] += sz
+            r[region, SZZZ] += szzz * abs(xu * yv - xv * yu)
+            r[region, AREA] += area * abs(xu * yv - xv * yu)
+            r[region, PIXELS] += pixels
         start = stop
     for i in range(1, regions.shape[0]):
         refit(regions, i)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper
-from range_seg_ros.surfaces.models import CURVED, CYLINDER, KIND, SPHERE
+from range_seg_ros.surfaces.models import CURVED, CYLINDER, KIND, RADIUS, SPHERE
 
 # A point is one column: position, normal, and the weight of its distance from a surface.
 PX, PY, PZ, QX, QY, QZ, TRUST = range(7)
@@ -35,8 +35,8 @@ def _cross(frame: NDArray, target: int, a: int, b: int) -> None:
 
 
 @helper
-def place_frame(points: NDArray, count: int, frame: NDArray) -> float:
-    """Set the frame from the points' normals. Returns their spread across the bend, in radians."""
+def place_frame(points: NDArray, count: int, frame: NDArray) -> None:
+    """Set the frame from the points' normals."""
     for i in range(3):
         position = normal = 0.0
         for p in range(count):
@@ -55,7 +55,6 @@ def place_frame(points: NDArray, count: int, frame: NDArray) -> float:
     gap = np.sqrt((uu - vv) ** 2 + 4 * uv * uv)
     keep, turn = (gap + vv - uu, -2 * uv) if vv > uu else (-2 * uv, gap + uu - vv)
     turn_axis(frame, keep + 1e-30, turn, 0.0)
-    return np.sqrt(0.5 * (uu + vv + gap) / count)
 
 
 @helper
@@ -104,6 +103,17 @@ def fit_quadric(
 
 
 @helper
+def bend(terms: NDArray, count: int, system: NDArray) -> float:
+    """The spread of the fitted patch's normals over the points, in radians."""
+    total = 0.0
+    for p in range(count):
+        u, v = terms[1, p] / terms[0, p], terms[2, p] / terms[0, p]
+        total += (2 * system[3, TERMS] * v + system[4, TERMS] * u) ** 2
+        total += (2 * system[6, TERMS] * u + system[4, TERMS] * v) ** 2
+    return np.sqrt(total / count)
+
+
+@helper
 def write_model(frame: NDArray, system: NDArray, kind: int, models: NDArray, row: int) -> None:
     """Expand a fit into the camera's coordinates."""
     c0, c1, c2 = system[0, TERMS], system[1, TERMS], system[2, TERMS]
@@ -122,11 +132,12 @@ def write_model(frame: NDArray, system: NDArray, kind: int, models: NDArray, row
             if i <= j:
                 models[row, i if i == j else 2 + i + j] = entry if i == j else 2 * entry
         models[row, 6 + i] = linear
+    models[row, RADIUS] = 0.0
     models[row, 9], models[row, KIND] = constant if constant != 0 else 1e-12, kind
 
 
 @helper
-def misfit(points: NDArray, start: int, stop: int, models: NDArray, row: int) -> float:
+def misfit(points: NDArray, start: int, stop: int, models: NDArray, row: int, cap: float) -> float:
     """The mean squared distance of these points from a model, in units of the noise's variance."""
     q = models[row]
     total = 0.0
@@ -137,5 +148,5 @@ def misfit(points: NDArray, start: int, stop: int, models: NDArray, row: int) ->
         gy = 2 * q[1] * y + q[3] * x + q[5] * z + q[7]
         gz = 2 * q[2] * z + q[4] * x + q[5] * y + q[8]
         value = 0.5 * (x * (gx + q[6]) + y * (gy + q[7]) + z * (gz + q[8])) + q[9]
-        total += min((value * points[TRUST, p]) ** 2 / (gx * gx + gy * gy + gz * gz + 1e-30), 25.0)
+        total += min((value * points[TRUST, p]) ** 2 / (gx * gx + gy * gy + gz * gz + 1e-30), cap)
     return total / (stop - start)

@@ -9,10 +9,11 @@ from range_seg_ros.surfaces.classes import NO_CLASS
 from range_seg_ros.surfaces.normals import HEIGHT, SIGMA, TILT_U, TILT_V
 from range_seg_ros.surfaces.planes import A, B, C, N
 
-_STEP = 2.0  # deviations between two cells' planes at which they no longer connect
-_KINK = 2.5
+_STEP = 2.8  # deviations between two cells' planes at which they no longer connect
+_KINK = 4.5
 _OFF_PLANE = 3.0  # deviations at a region's size; cells farther from its plane are split off
 _FEWEST_CELLS = 3  # of a region; its plane is guesswork with fewer
+_AVERAGED = 0.7  # share of the noise within cells that their means lose
 _SPLIT_CLASS = 1 << 8  # added to the class of a cell that is split off
 _LEFT, _UP = 1, 2
 
@@ -27,9 +28,10 @@ def root(parent: NDArray, i: int) -> int:
 
 
 @helper
-def widening(pixels: float, growth: float) -> float:
-    """Noise variance over a patch of so many pixels, as a multiple of that over 16 by 16."""
-    return max(pixels / 256, 1.0) ** growth
+def widening(pixels: float, waves: tuple[float, float]) -> float:
+    """How much cells' means vary about a flat patch of so many pixels, as a share of the noise."""
+    growth, grain = waves
+    return max(pixels / 256, 1.0) ** growth - _AVERAGED * grain
 
 
 @kernel
@@ -111,13 +113,13 @@ def split(
     local: NDArray,
     rays: NDArray,
     size: int,
-    growth: float,
+    waves: tuple[float, float],
     classes: NDArray,
 ) -> int:
     """Move cells that lie off their region's plane to classes of their own. Returns how many."""
     limits = np.empty(regions.shape[0])
     for region in range(limits.size):
-        limits[region] = _OFF_PLANE**2 * widening(regions[region, N] * size * size, growth)
+        limits[region] = _OFF_PLANE**2 * widening(regions[region, N] * size * size, waves)
     moved = 0
     for cell in range(owner.size):
         region = np.uint64(owner[cell])
