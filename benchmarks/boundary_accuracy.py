@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.boundaries.detect import BIN_FEATURES, draw, find_boundaries, measure_features
+from range_seg_ros.boundaries.detect import draw, find_boundaries, measure_features
+from range_seg_ros.boundaries.histogram import BIN_FEATURES
 from range_seg_ros.cli.settings import read_settings
 from range_seg_ros.config import Config
 from range_seg_ros.evaluation.boundary_scores import BoundaryScore, score_boundaries

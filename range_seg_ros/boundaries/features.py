@@ -44,7 +44,7 @@ def scaled_features(frame: Frame, min_step: float) -> Features:
     """Features free of slope, in units of the noise or of `min_step`, whichever is larger."""
     inverse = frame.inverse
     noise = fit_step_noise(inverse, frame.depth_step)
-    rows, columns = np.empty((2, inverse.size), np.int32)
+    rows, columns = np.empty(inverse.size, np.int32), np.empty(inverse.size, np.int32)
     count = screen(inverse, noise, min_step, rows, columns)
     rows, columns = rows[:count], columns[:count]
     across = gaps_across_holes(inverse, noise, min_step, frame.camera.fx, rows, columns)

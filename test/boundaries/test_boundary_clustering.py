@@ -8,8 +8,9 @@ from sklearn.manifold import spectral_embedding
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
 
-from range_seg_ros.boundaries.detect import BIN_FEATURES, cluster, measure_features
+from range_seg_ros.boundaries.detect import cluster, measure_features
 from range_seg_ros.boundaries.features import LEVELS
+from range_seg_ros.boundaries.histogram import BIN_FEATURES
 from range_seg_ros.boundaries.landmarks import choose_landmarks
 from range_seg_ros.boundaries.nystrom import embed
 from range_seg_ros.boundaries.two_means import two_means
