@@ -60,7 +60,7 @@ def residual_noise(
         return 1.0, 1.0 / PATCH
     pixel, patch = np.partition(samples, middle, axis=0)[middle].tolist()
     return (
-        min(max(pixel / _SIGMAS_AT_MEDIAN, 1), _MOST_WAVINESS),
+        min(max(pixel / _SIGMAS_AT_MEDIAN, 1.0), _MOST_WAVINESS),
         min(max(patch / _SIGMAS_AT_MEDIAN, 1 / PATCH), _MOST_WAVINESS),
     )
 
