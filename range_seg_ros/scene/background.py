@@ -20,6 +20,8 @@ _FRAME_MARGIN = 0.08  # share of the image; cameras leave a rim without depth
 _SAME_PLANE = 0.004  # share of the depth: half of a thin book
 _SAME_PLANE_NOISE = 2.0  # deviations of noise, where that is more
 _PARALLEL = math.cos(math.radians(25))
+_CORNER = math.cos(math.radians(60))
+_SURE_CORNER = 300  # pixels of the smaller face; noise makes no such corner
 _MOST_GROUNDS = 6  # the largest planes whose scraps are looked for
 
 
@@ -29,7 +31,9 @@ def mark_grounds(groups: list[Group], frame: Frame, noise: Noise) -> None:
         group.background = group.faces[0].area > _LARGEST_FACE or _too_large(group, frame)
     grounds = [g.faces[0] for g in groups if g.background and g.faces[0].flat][:_MOST_GROUNDS]
     depths = np.array([group.faces[0].centroid[2] for group in groups], np.float32)
-    tolerances = depths * np.maximum(_SAME_PLANE, _SAME_PLANE_NOISE * noise.at(np.reciprocal(depths)) * depths)
+    tolerances = depths * np.maximum(
+        _SAME_PLANE, _SAME_PLANE_NOISE * noise.at(np.reciprocal(depths)) * depths
+    )
     for group, tolerance in zip(groups, tolerances.tolist(), strict=True):
         face = group.faces[0]
         for ground in grounds:
@@ -55,11 +59,17 @@ def _is_bulky_or_flush(group: Group, frame: Frame) -> bool:
             on_ground += sum(link)
             if other.faces[0].height_of(middle) < _SAME_PLANE * middle[2]:
                 edge += link.convex + link.smooth
-    if hides >= _STANDS_OUT * border:
+    if hides >= _STANDS_OUT * border or _is_solid(group):
         return edge > _EDGE * border
     # Only a small face that lies low among other things is a thing without hiding anything.
     large = _width(group, frame) > _SMALLEST_FURNITURE
     return large or on_ground > border / 2 or _sides_cut(group, frame) > 0
+
+
+def _is_solid(group: Group) -> bool:
+    """A corner shows a thing even where there is no depth behind it to hide."""
+    first, second = group.faces[0], group.faces[:2][-1]
+    return second.pixels > _SURE_CORNER and first.cosine_to(second) < _CORNER
 
 
 def _is_wall(group: Group, frame: Frame) -> bool:
@@ -82,6 +92,8 @@ def _ends_floor(group: Group, floor: Face, foot: Link, frame: Frame) -> bool:
     """A table goes on behind a box. A floor stops at a wall, which meets another in a corner."""
     if foot.concave**2 < group.pixels / 4 or foot.hides > _STANDS_OUT * foot.concave:
         return False
+    if sum(k.hides for g, k in group.links.items() if g.is_thing) > _STANDS_OUT * foot.concave:
+        return False  # the table is hidden by other things
     return any(
         link.concave + link.hidden > link.hides
         and not _parallel(other.faces[0], floor)

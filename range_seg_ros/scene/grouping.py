@@ -12,18 +12,19 @@ from range_seg_ros.scene.contacts import find_contacts
 from range_seg_ros.scene.groups import MAIN_FACES, Face, Group, Link, single_surfaces
 
 _SMOOTH_WEIGHT = 0.5  # beside a convex crease's 1: flush neighbours meet smoothly too
-_STEP_WEIGHT = 0.6  # against a join; under 1, as the ends of a frayed crease look like steps
+_STEP_WEIGHT = 0.9  # against a join; under 1, as the ends of a frayed crease look like steps
 _SHORTEST_CREASE = 8.0  # pixels
 _SURE_FACE = 150  # pixels from which a face's plane can veto a join
 _BULGE = 0.008  # metres by which a face may lie in front of another face of its object
-_HOLLOW_ARC = 0.7  # radians that the inside of a mug or bowl spans at least
-_HOLLOW_ACROSS = 2.2  # radii from there to the near wall: a diameter, and the wall's thickness
+_HOLLOW_ARC = 0.6  # radians that the inside of a mug or bowl spans at least
+_HOLLOW_ACROSS = (-0.3, 2.4)  # radii in front of it: from a flared pot's bottom to the near wall
 _HOLLOW_REACH = 3.5  # radii from there to the middle of a tall mug's outside
+_FACET = 0.25  # share of the hollow; a noisy outside may come in flat facets up to this size
 _CONTENTS_CURVATURE = 1.6  # times the hollow's; what is rounder lies in it
 _HOLLOW_OVERHANG = 0.4  # share of its width by which a vessel's outside passes its inside
 _MOST_HIDDEN = 6  # things behind one occluder that are compared with each other
 _IN_LINE_ANGLE = math.cos(math.radians(12))
-_IN_LINE_OFFSET = 0.004  # metres
+_IN_LINE_OFFSET = 0.005  # metres
 _LARGEST_SCRAP = 400  # pixels: rims, bevels and handles
 _SCRAP_SHARE = 0.2  # of the thing that a scrap joins
 
@@ -96,10 +97,16 @@ def _completes(hollow: Face, other: Group) -> bool:
     """Whether the other is the near wall or a small piece, not the contents or a neighbour."""
     face, radius = other.faces[0], -1 / hollow.curvature
     across, apart = hollow.height_of(face.centroid), math.dist(hollow.centroid, face.centroid)
-    if not 0 < across < _HOLLOW_ACROSS * radius or apart > _HOLLOW_REACH * radius:
+    if (
+        not _HOLLOW_ACROSS[0] < across / radius < _HOLLOW_ACROSS[1]
+        or apart > _HOLLOW_REACH * radius
+    ):
         return False
     if face.flat:
-        return face.pixels < hollow.pixels / 2 and len(other.faces) == 1
+        if len(other.faces) == 1:
+            return face.pixels < hollow.pixels / 2
+        is_outermost = any(g.background and link.hides for g, link in other.links.items())
+        return is_outermost and face.pixels < _FACET * min(hollow.pixels, 2 * other.pixels)
     return face.curvature * radius < _CONTENTS_CURVATURE
 
 
