@@ -37,8 +37,8 @@ class Pipeline:
         config = self.config
         frame = read_frame(depth, camera, config)
         beside = self._worker.submit(find_boundaries, frame, config) if config.threads > 1 else None
-        labels, table, noise = self._segmenter.segment(frame, config)
-        tracks = self._tracker.relabel(labels, table, frame.inverse)
+        regions, rows, table, noise = self._segmenter.segment(frame, config)
+        labels, tracks = self._tracker.label(regions, rows, table, frame.inverse)
         boundaries = beside.result() if beside else find_boundaries(frame, config)
         return Result(frame, noise, labels, boundaries, table, tracks, config)
 

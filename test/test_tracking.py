@@ -117,7 +117,7 @@ def test_ids_never_run_out_or_clash(count):
         table["normal"], table["area"] = (0, 0, -1), 1e-4
         table["centroid"][:, 2] = np.where(np.arange(count), 2 * 1.2**frame, 1)
         inverse = (1 / table["centroid"][:, 2]).astype(np.float32)[labels - 1]
-        tracker.relabel(labels, table, inverse)
+        tracker.label(labels, np.arange(count + 1, dtype=np.uint16), table, inverse)
         assert labels[0, 0] == 1
         assert len(set(table["label"].tolist()) - {0}) == count
         given |= set(table["label"].tolist())

@@ -45,18 +45,26 @@ class Tracker:
         self._inverse = np.zeros((0, 0), np.float32)
         self._counters = np.zeros(2, np.int64)  # surfaces born, and the last id given
 
-    def relabel(self, labels: NDArray[np.uint16], table: NDArray, inverse: NDArray) -> NDArray:
-        """Replace the labels 1, 2, ... by steady ids, in place. Gives each row's TRACK."""
-        tracks = self._follow(labels, table, inverse)
-        ids = np.zeros(len(table) + 1, np.uint16)
-        ids[1:] = table["label"] = tracks["label"]
-        repaint(labels, ids, labels)
-        return tracks
+    def label(
+        self,
+        regions: NDArray[np.uint16],
+        rows: NDArray[np.uint16],
+        table: NDArray,
+        inverse: NDArray,
+    ) -> tuple[NDArray[np.uint16], NDArray]:
+        """Write steady ids into `table` and over `regions`. Gives that image and each row's TRACK.
 
-    def _follow(self, regions: NDArray[np.uint16], table: NDArray, inverse: NDArray) -> NDArray:
+        `rows[region]` is the region's row in `table`, counted from 1, or 0 if it has none.
+        """
         stride = min(int((regions.size / _SAMPLES) ** 0.5) or 1, _WIDEST_STRIDE)
         grid = (slice(None, None, stride),) * 2
-        rows, inverse = regions[grid].copy(), inverse[grid].copy()
+        tracks = self._follow(rows.take(regions[grid]), inverse[grid].copy(), table)
+        ids = np.zeros(len(table) + 1, np.uint16)
+        ids[1:] = table["label"] = tracks["label"]
+        repaint(regions, ids.take(rows), regions)
+        return regions, tracks
+
+    def _follow(self, rows: NDArray[np.uint16], inverse: NDArray, table: NDArray) -> NDArray:
         old, tracks = self._tracks, np.zeros(len(table) + _MOST_LOST, TRACK)
         if rows.shape != self._rows.shape:
             old, self._rows, self._inverse = old[:0], np.zeros_like(rows), inverse

@@ -22,7 +22,7 @@ class Segmenter:
         self._grid = None
         self.mixture = NO_MIXTURE
 
-    def segment(self, frame: Frame, config: Config) -> tuple[NDArray, NDArray, Noise]:
+    def segment(self, frame: Frame, config: Config) -> tuple[NDArray, NDArray, NDArray, Noise]:
         cells = self._fitter.fit(frame.inverse, frame.camera)
         grid, fit = cells.grid, cells.fits[0]
         size, _, _, stride, first, end, rays = grid
@@ -127,5 +127,4 @@ class Segmenter:
         merging.merge_coplanar(regions, contacts[:touching], size, waves, 1.0, parent)
         set_planes(regions, models)
         rows, ids = table.describe(regions, models, config.min_pixels)
-        table.relabel(flat, ids[parent])
-        return labels, rows, noise
+        return labels, ids[parent], rows, noise

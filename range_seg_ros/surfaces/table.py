@@ -62,10 +62,3 @@ def _measure(order: NDArray, regions: NDArray, models: NDArray, words: NDArray) 
             word[_RADIUS + i] = model[RADIUS + i] if model[RADIUS] > 0 else np.nan
         for i in range(10):
             word[_QUADRIC + i] = model[i]
-
-
-@kernel
-def relabel(labels: NDArray, ids: NDArray) -> None:
-    """Replace each pixel of a flat label image by its entry in `ids`."""
-    for pixel in range(labels.size):
-        labels[pixel] = ids[labels[pixel]]
