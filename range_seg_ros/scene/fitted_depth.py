@@ -9,6 +9,7 @@ from range_seg_ros.compiled import Scalar, helper, kernel
 from range_seg_ros.frame import Frame
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
 from range_seg_ros.scene.hole_filling import fill_holes
+from range_seg_ros.scene.refit import refit
 from range_seg_ros.scene.residuals import PATCH, noise_unit, residual_noise, residuals
 
 # Up to the first of these many sigmas a residual is noise; from the second it is kept whole.
@@ -30,8 +31,10 @@ def fitted_depth(
     residual, depth = np.empty_like(inverse), np.empty_like(inverse)
     residuals(inverse, frame.rays.x, frame.rays.y, *surfaces, residual)
     noise = fit_step_noise(inverse, frame.depth_step)
+    runs, owners, quadrics = surfaces
+    refit(inverse, frame.rays.x, frame.rays.y, runs, owners, len(quadrics), noise, residual)
     _move(inverse, residual, labels, noise, *residual_noise(inverse, residual, noise), depth)
-    fill_holes(inverse, labels, boundaries, surfaces.runs, noise, depth)
+    fill_holes(inverse, labels, boundaries, runs, noise, depth)
     return depth
 
 
