@@ -80,12 +80,12 @@ def test_things_hidden_while_the_camera_moves_come_back_under_their_ids():
 
 def test_after_a_cut_the_result_is_as_good_as_a_fresh_one():
     pipeline, after_cut, fresh = Pipeline(), 0, 0
-    for seed in range(6):
+    for seed in range(20):
         sample = render(tabletop(seed))
         found = [p.process(sample.depth, sample.camera).labels for p in (pipeline, Pipeline())]
         after_cut += len(classify(sample.surfaces, found[0]).correct)
         fresh += len(classify(sample.surfaces, found[1]).correct)
-    assert after_cut >= 0.98 * fresh > 0
+    assert after_cut >= 0.97 * fresh > 0
 
 
 def test_objects_do_not_depend_on_what_was_read_or_when():

@@ -8,11 +8,12 @@ from range_seg_ros.frame import Frame
 from range_seg_ros.noise import Noise
 from range_seg_ros.scene.groups import Face, Group, Link
 
-LARGEST_THING = 0.75  # metres, across the diagonal of its window
+_LARGEST_THING = 0.75  # metres, across the diagonal of its window
 _LARGEST_FACE = 0.2  # square metres
 _LARGEST_SHEET = 0.45  # metres; a lone upright face any longer is the wall of a bin
 _SMALLEST_FURNITURE = 0.25  # metres
 _SLENDER = 0.4  # the root of the area that the camera sees, over the length
+_LONG_IN_VIEW = 0.5  # radians; a rim close to the camera may be short in metres
 _SHEET = 0.7  # share of a group's pixels that makes it one face
 _STANDS_OUT = 0.1  # share of a thing's border along which it hides something
 _EDGE = 0.2  # share of its border along which the edge of a table runs on from the top
@@ -74,10 +75,12 @@ def _is_solid(group: Group) -> bool:
 
 def _is_wall(group: Group, frame: Frame) -> bool:
     face, width = group.faces[0], _width(group, frame)
-    if width < _SMALLEST_FURNITURE or not face.flat:
-        return False
     seen = math.sqrt(group.pixels / frame.camera.fx / frame.camera.fy) * face.centroid[2]
     is_slender = seen < _SLENDER * width  # as the rim of a bin is
+    if is_slender and width > _LONG_IN_VIEW * face.centroid[2] and _sides_cut(group, frame):
+        return True
+    if width < _SMALLEST_FURNITURE or not face.flat:
+        return False
     if not is_slender and face.pixels < _SHEET * group.pixels:
         return False
     grounds = [(other.faces[0], link) for other, link in group.links.items() if other.background]
@@ -107,7 +110,11 @@ def _parallel(one: Face, other: Face) -> bool:
 
 
 def _too_large(group: Group, frame: Frame) -> bool:
-    return _width(group, frame) > LARGEST_THING or _sides_cut(group, frame) > 2
+    width = _width(group, frame)
+    if width < _SMALLEST_FURNITURE:
+        return _sides_cut(group, frame) > 2
+    left, top, right, bottom = _cuts(group, frame)
+    return width > _LARGEST_THING or (left and right) or (top and bottom)
 
 
 def _width(group: Group, frame: Frame) -> float:
@@ -119,7 +126,11 @@ def _width(group: Group, frame: Frame) -> float:
 
 
 def _sides_cut(group: Group, frame: Frame) -> int:
+    return sum(_cuts(group, frame))
+
+
+def _cuts(group: Group, frame: Frame) -> tuple[bool, bool, bool, bool]:
     left, top, right, bottom = group.window
     height, width = frame.inverse.shape
     x, y = _FRAME_MARGIN * width, _FRAME_MARGIN * height
-    return (left < x) + (top < y) + (right > width - x) + (bottom > height - y)
+    return left < x, top < y, right > width - x, bottom > height - y

@@ -25,7 +25,9 @@ _HOLLOW_OVERHANG = 0.4  # share of its width by which a vessel's outside passes 
 _MOST_HIDDEN = 6  # things behind one occluder that are compared with each other
 _IN_LINE_ANGLE = math.cos(math.radians(12))
 _IN_LINE_OFFSET = 0.005  # metres
-_LARGEST_SCRAP = 400  # pixels: rims, bevels and handles
+_LARGEST_SCRAP = 0.04  # radians across, 20 pixels on a Kinect: rims, bevels and handles
+_SMALLEST_THING = 0.024  # radians across; less is a speck of noise
+_MOST_SMALL = 0.002  # share of the image that caps both, for long lenses
 _SCRAP_SHARE = 0.2  # of the thing that a scrap joins
 
 
@@ -38,11 +40,18 @@ def group_surfaces(
     _join_across_convex_creases(groups)
     groups = [group for group in groups if group.is_thing]
     mark_furniture(groups, frame)
-    for join in (_join_outside_to_hollow, _join_parts_behind, _join_scrap):
+    for join in (_join_outside_to_hollow, _join_parts_behind):
         for group in groups:
             if group.is_thing:
                 join(group)
-    return [group for group in groups if group.is_thing]
+    scrap, speck = (
+        angle**2 * frame.camera.fx * frame.camera.fy for angle in (_LARGEST_SCRAP, _SMALLEST_THING)
+    )
+    for group in groups:
+        if group.is_thing and group.pixels < min(scrap, _MOST_SMALL * labels.size):
+            _join_scrap(group)
+    speck = min(speck, _MOST_SMALL * labels.size)
+    return [group for group in groups if group.is_thing and group.pixels >= speck]
 
 
 def _join_across_convex_creases(groups: list[Group]) -> None:
@@ -138,11 +147,10 @@ def _in_line(a: Face, b: Face) -> bool:
 
 def _join_scrap(group: Group) -> None:
     """A scrap belongs to the larger thing that it touches most."""
-    if group.pixels < _LARGEST_SCRAP:
-        touching = {
-            other: link.convex + link.smooth + link.concave
-            for other, link in group.links.items()
-            if not other.background and group.pixels < _SCRAP_SHARE * other.pixels
-        }
-        if any(touching.values()):
-            max(touching, key=touching.__getitem__).absorb(group)
+    touching = {
+        other: link.convex + link.smooth + link.concave
+        for other, link in group.links.items()
+        if not other.background and group.pixels < _SCRAP_SHARE * other.pixels
+    }
+    if any(touching.values()):
+        max(touching, key=touching.__getitem__).absorb(group)

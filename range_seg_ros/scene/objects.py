@@ -14,7 +14,6 @@ from range_seg_ros.scene.painting import repaint
 from range_seg_ros.scene.supports import find_supports
 from range_seg_ros.scene.tracking import LAST_ID
 
-_SMALLEST = 100  # pixels
 _SLIVER = 0.1  # share of its thing; smaller surfaces wander from thing to thing
 
 
@@ -40,8 +39,7 @@ class Objects:
         self._labels, self._table, self._frame = labels, table, frame
         self._rows = np.zeros(LAST_ID + 1, np.uint16)
         self._rows[table["label"]] = np.arange(len(table))
-        groups = group_surfaces(labels, self._rows, table, frame, noise)
-        things = [g for g in groups if g.pixels >= _SMALLEST]
+        things = group_surfaces(labels, self._rows, table, frame, noise)
         self._things = sorted(things, key=lambda thing: -thing.pixels)
         self._ids = _steady_ids(self._things, tracks)
 
