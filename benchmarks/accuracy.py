@@ -21,7 +21,7 @@ from range_seg_ros.evaluation import variations
 from range_seg_ros.evaluation.folder import read_folder
 from range_seg_ros.evaluation.rendering import SENSORS, orbit, render, tabletop
 from range_seg_ros.evaluation.sample import Sample
-from range_seg_ros.evaluation.scorecard import SCORES, Scorecard, evaluate
+from range_seg_ros.evaluation.scorecard import SCORES, Scorecard, evaluate, shown
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "accuracy.md"
@@ -84,7 +84,7 @@ def boundary_f(name: str, method: Callable) -> str:
 
 
 def cells(scores: Scores, *names: str) -> list[str]:
-    return [format(scores[name], SCORES[name][1]) if name in scores else "" for name in names]
+    return [shown(name, scores[name]) if name in scores else "" for name in names]
 
 
 def beside_opencv(name: str, score: str) -> list[str]:

@@ -11,7 +11,7 @@ from range_seg_ros.config import Config
 from range_seg_ros.evaluation.error_pictures import error_picture
 from range_seg_ros.evaluation.folder import depth_files, read_sample
 from range_seg_ros.evaluation.sample import Sample
-from range_seg_ros.evaluation.scorecard import SCORES, evaluate
+from range_seg_ros.evaluation.scorecard import SCORES, evaluate, shown
 from range_seg_ros.io.file_errors import naming
 from range_seg_ros.io.folders import frame_name
 from range_seg_ros.io.image_files import encode_image
@@ -51,9 +51,9 @@ def _as_json(scores: dict[str, float]) -> str:
 
 
 def _as_table(scores: dict[str, float]) -> str:
-    rows = [(SCORES[name][0], format(value, SCORES[name][1])) for name, value in scores.items()]
+    rows = [(SCORES[name][0], shown(name, value)) for name, value in scores.items()]
     width = max(len(title) for title, _ in rows)
-    lines = [f"{title:<{width}} {value:>8}" for title, value in rows]
+    lines = [f"{title:<{width}} {value:>9}" for title, value in rows]
     if scores.keys() <= {"frames", "labelled"}:
         lines.append(
             "No truth was found: put NAME.surfaces.png, NAME.boundary.png, NAME.objects.png, "

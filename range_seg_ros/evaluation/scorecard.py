@@ -56,6 +56,11 @@ SCORES = {
 }
 
 
+def shown(name: str, value: float) -> str:
+    """A score as tables show it. A median error is infinite where most shapes were not found."""
+    return format(value, SCORES[name][1]) if math.isfinite(value) else "not found"
+
+
 class Scorecard:
     """Counts are pooled over the frames. Another method's labels or masks can be added too."""
 
