@@ -9,7 +9,7 @@ import traceback
 from typing import Any
 
 _STOP_POLL = 0.1  # seconds between looks for a signal
-_GRACE = 3.0  # seconds to stop in; a frame takes far less, the first compilation far more
+_GRACE = 2.0  # seconds to stop in; a frame takes far less, the first compilation far more
 # The executor only serves parameters, timers and /clock. A simulator's 1 kHz clock would keep it
 # busy in Python, and the frame thread waiting for the interpreter lock.
 _EXECUTOR_PAUSE = 0.005  # seconds after each callback
@@ -41,7 +41,7 @@ def main() -> int:
     server.wake()
     server.join(_GRACE)
     if server.is_alive():
-        os._exit(0)  # still compiling, which cannot be interrupted; its cache is written atomically
+        os._exit(0)  # still waiting for the compiler, which ends with this process
     return server.status
 
 

@@ -6,10 +6,9 @@ from typing import Any
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
-from range_seg_ros import pipeline
-from range_seg_ros.io import outputs, rvl
 from range_seg_ros.ros import READY
 from range_seg_ros.ros.diagnostics import Diagnostics
+from range_seg_ros.ros.kernels import load_kernels
 from range_seg_ros.ros.receiver import Receiver
 from range_seg_ros.ros.responder import Responder
 from range_seg_ros.ros.settings import Settings
@@ -47,9 +46,7 @@ class RangeSegNode(LifecycleNode):
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
-            pipeline.warm_up(lambda text: self.get_logger().info(text))
-            rvl.warm_up()
-            outputs.warm_up()
+            load_kernels(lambda notice: self.get_logger().info(notice))
             self._responder = Responder(self, self.settings, self._tally)
         except Exception:  # rclpy would swallow it without a word
             self.get_logger().error(f"Could not configure\n{traceback.format_exc()}")

@@ -8,9 +8,9 @@ collect_ignore_glob = [] if find_spec("rclpy") else ["test_*.py"]
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
     """Once, here, or each node that a test starts at the same time would compile by itself."""
-    from range_seg_ros.pipeline import warm_up
+    from range_seg_ros.ros.kernels import load_kernels
 
-    warm_up()
+    load_kernels(print)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Parameters, diagnostics, lifecycle and signals."""
 
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -160,8 +161,19 @@ def test_18_a_signal_ends_the_node_cleanly(rig, how, busy):
     assert "Traceback" not in node.log and "[ERROR]" not in node.log
 
 
+def has_ended(pid):
+    try:
+        return "zombie" in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return True
+
+
 def test_a_signal_ends_the_first_compilation(rig, tmp_path):
     node = rig.start_node(ready=False, NUMBA_CACHE_DIR=str(tmp_path / "empty"))
     node.wait_for_log("ompiling")
+    lists = list(Path(f"/proc/{node.popen.pid}/task").glob("*/children"))
+    rig.wait_for(lambda: any(children.read_text() for children in lists))
+    (compiler,) = "".join(children.read_text() for children in lists).split()
     assert node.stop(signal.SIGINT) == 0
+    rig.wait_for(lambda: has_ended(compiler), patience=10)
     assert "Traceback" not in node.log
