@@ -34,22 +34,23 @@
     threads: 1
 
     # Smaller surfaces get no label. (1 to 1e+06 pixels)
-    min_pixels: 50
+    min_surface_pixels: 50
+
+    # refined: thresholds follow the noise. published: per-pixel normals, fixed thresholds.
+    # (refined, published)
+    surface_method: refined
 
     # Components with which the mixture starts. (1 to 64)
-    max_components: 16
+    surface_components: 16
 
     # Normals to which the mixture is fitted. (16 to 8192)
-    samples: 256
+    surface_samples: 256
 
-    # Components whose means lie closer are merged. (0.5 to 45 degrees)
-    merge_angle: 8.0
+    # Components whose means lie closer than this are merged. (0.5 to 45 degrees)
+    surface_angle: 8.0
 
-    # False leaves out all that the published method for surfaces lacks. (true, false)
-    refine: true
-
-    # Fixed depth step that marks a jump. 0 follows the measured noise. (0 to 10 m)
-    jump_distance: 0.0
+    # The depth step that marks a jump in the published method. (0.0001 to 10 m)
+    surface_jump: 0.01
 
     # The smallest depth step that is a boundary, as a share of the depth. Noise raises it.
     # (0.001 to 0.5)

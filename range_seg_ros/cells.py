@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from range_seg_ros.camera import Camera
 from range_seg_ros.compiled import kernel
+from range_seg_ros.frame import Frame
 from range_seg_ros.rays import rays_at
 
 CELL = 4  # pixels a side: two cells fit across the narrowest face that noise lets one find
 LEVELS = 4  # the cell itself, then three doublings
-MARGIN = 2 ** (LEVELS - 1) + 1  # empty rows, enough for the largest window to overhang
+_PIXEL_LEVELS = 5  # with a cell for each pixel, windows of up to 16 pixels
 
 # The fields of a fit: inverse depth at its centre, slopes per pixel, and mean squared residual.
 MEAN, SLOPE_U, SLOPE_V, MISFIT = range(4)
@@ -51,40 +52,51 @@ class Cells(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _grid(camera: Camera, shape: tuple[int, int], size: int) -> Grid:
+def _grid(camera: Camera, shape: tuple[int, int], size: int, levels: int) -> Grid:
+    margin = 2 ** (levels - 1) + 1  # empty rows, enough for the largest window to overhang
     rows, columns = -(-shape[0] // size), -(-shape[1] // size)
     u, v = (np.arange(n) * size + (size - 1) / 2 for n in (columns, rows))
     across = np.subtract(rays_at(camera, u + 2, v), rays_at(camera, u - 2, v)) / 4
     down = np.subtract(rays_at(camera, u, v + 2), rays_at(camera, u, v - 2)) / 4
-    rays = np.zeros((6, rows + 2 * MARGIN, columns + 1), np.float32)
-    rays[:, MARGIN:-MARGIN, :-1] = *rays_at(camera, u, v), across[0], down[0], across[1], down[1]
+    rays = np.zeros((6, rows + 2 * margin, columns + 1), np.float32)
+    rays[:, margin:-margin, :-1] = *rays_at(camera, u, v), across[0], down[0], across[1], down[1]
     stride = columns + 1
-    first = MARGIN * stride
+    first = margin * stride
     return Grid(size, rows, columns, stride, first, first + rows * stride, rays.reshape(6, -1))
 
 
 class CellFitter:
     """Fits the cells of each frame of a stream, into memory that it keeps between frames."""
 
-    def __init__(self, size: int = CELL) -> None:
-        self._size = size
+    def __init__(self) -> None:
         self._cells: Cells | None = None
 
-    def fit(self, inverse: NDArray[np.float32], camera: Camera) -> Cells:
+    def fit_cells(self, frame: Frame) -> Cells:
         """The result holds until the next call."""
-        grid = _grid(camera, inverse.shape, self._size)
+        grid, fits, counts = cells = self._memory(frame, CELL, LEVELS)
+        _fit_cells(frame.inverse, grid.first, grid.stride, fits[0], counts)
+        _double_windows(fits, grid.first, grid.end, grid.stride, grid.size)
+        return cells
+
+    def fit_pixels(self, frame: Frame, jump: float) -> Cells:
+        """As published: each pixel is a cell, unless a neighbour's depth differs by `jump` metres."""
+        grid, fits, counts = cells = self._memory(frame, 1, _PIXEL_LEVELS)
+        margin = grid.first // grid.stride
+        inverse = np.pad(frame.inverse, ((margin, margin), (0, 1))).reshape(-1)
+        counts[:] = usable = inverse > 0
+        for step in (1, -1, grid.stride, -grid.stride):
+            other = np.roll(inverse, step)
+            usable &= (other == 0) | (abs(inverse - other) <= jump * inverse * other)
+        fits[0, MEAN], fits[0, MISFIT] = inverse, NO_FIT * ~usable
+        _double_windows(fits, grid.first, grid.end, grid.stride, grid.size)
+        return cells
+
+    def _memory(self, frame: Frame, size: int, levels: int) -> Cells:
+        grid = _grid(frame.camera, frame.inverse.shape, size, levels)
         if self._cells is None or self._cells.grid is not grid:
-            fits = np.zeros((LEVELS, 4, grid.rays.shape[1]), np.float32)
+            fits = np.zeros((levels, 4, grid.rays.shape[1]), np.float32)
             fits[:, MISFIT] = NO_FIT
             self._cells = Cells(grid, fits, np.zeros(grid.rays.shape[1], np.float32))
-        _, fits, counts = self._cells
-        if self._size == CELL:
-            _fit_cells(inverse, grid.first, grid.stride, fits[0], counts)
-        else:  # a cell of one pixel is its own fit
-            flat = np.pad(inverse, ((MARGIN, MARGIN), (0, 1))).reshape(-1)
-            counts[:] = flat > 0
-            fits[0, MEAN], fits[0, MISFIT] = flat, NO_FIT * (flat == 0)
-        _double_windows(fits, grid.first, grid.end, grid.stride, grid.size)
         return self._cells
 
 
@@ -131,7 +143,9 @@ def _fit_cells(inverse: NDArray, first: int, stride: int, fit: NDArray, counts: 
             slope_u, slope_v = (uw * vv - vw * uv) * scale, (vw * uu - uw * uv) * scale
             residual = max(sww - sw * mw - slope_u * uw - slope_v * vw, zero)
             cell = start + np.uint64(column)
-            fit[MEAN, cell] = base + mw - slope_u * mu - slope_v * mv
+            mean = base + mw - slope_u * mu - slope_v * mv
+            fitted &= mean > zero  # a plane through a jump can pass behind the camera
+            fit[MEAN, cell] = mean
             fit[SLOPE_U, cell], fit[SLOPE_V, cell] = slope_u, slope_v
             fit[MISFIT, cell] = residual / (n - np.float32(3)) if fitted else NO_FIT
             counts[cell] = n
@@ -141,7 +155,7 @@ def _fit_cells(inverse: NDArray, first: int, stride: int, fit: NDArray, counts: 
 def _double_windows(fits: NDArray, first: int, end: int, stride: int, size: int) -> None:
     """Each window's exact least-squares fit follows from those of its four quarters."""
     quarter = np.float32(0.25)
-    for level in range(1, LEVELS):
+    for level in range(1, fits.shape[0]):
         step = 1 << (level - 1)
         side = size * step
         within = np.float32((side * side - 1) / 12)  # variance of u inside a quarter

@@ -54,22 +54,31 @@ class Config:
     )
 
     # Surfaces
-    min_pixels: int = _declare(
+    min_surface_pixels: int = _declare(
         50, "Smaller surfaces get no label.", unit="pixels", limits=(1, 1_000_000)
     )
-    max_components: int = _declare(16, "Components with which the mixture starts.", limits=(1, 64))
-    samples: int = _declare(256, "Normals to which the mixture is fitted.", limits=(16, 8192))
-    merge_angle: float = _declare(
-        8.0, "Components whose means lie closer are merged.", unit="degrees", limits=(0.5, 45)
+    surface_method: str = _declare(
+        "refined",
+        "refined: thresholds follow the noise. published: per-pixel normals, fixed thresholds.",
+        choices=("refined", "published"),
     )
-    refine: bool = _declare(
-        True, "False leaves out all that the published method for surfaces lacks."
+    surface_components: int = _declare(
+        16, "Components with which the mixture starts.", limits=(1, 64)
     )
-    jump_distance: float = _declare(
-        0.0,
-        "Fixed depth step that marks a jump. 0 follows the measured noise.",
+    surface_samples: int = _declare(
+        256, "Normals to which the mixture is fitted.", limits=(16, 8192)
+    )
+    surface_angle: float = _declare(
+        8.0,
+        "Components whose means lie closer than this are merged.",
+        unit="degrees",
+        limits=(0.5, 45),
+    )
+    surface_jump: float = _declare(
+        0.01,
+        "The depth step that marks a jump in the published method.",
         unit="m",
-        limits=(0, 10),
+        limits=(0.0001, 10),
     )
 
     # Boundaries

@@ -18,12 +18,12 @@ _MISFIT_SHIFT, _MISFIT_BINS = 21, 256  # quarter octaves of variance, from 2^-60
 _LEAST_MISFIT_BIN = (127 - 60) * 4
 
 REFERENCE_LEVEL = 2  # windows of 16 pixels: the largest that clutter leaves many of
-_SAMPLES = 1500  # windows per level; the quantile of so many is good to a few per cent
+_SAMPLES = 1000  # windows per level; the quantile of so many is good to a few per cent
 _TRIM = 2.0  # times that quantile; a window with more holds an edge
 _QUANTILE = 0.3  # low enough to pass over the windows that hold an edge
 _TRUSTED_COUNT = 30.0  # windows at one depth that weigh as much as the trend over all depths
 _MOST_OFF_TREND = 0.7  # natural log; a depth noisier than this is full of edges instead
-_FAINTEST = 0.2  # of a pixel's width in the scene: the floor for noise-free input
+_FAINTEST = 0.45  # of a pixel's width in the scene: the floor for noise-free input
 _ROUNDING = 0.29  # 1/sqrt(12), the deviation that rounding to a step of 1 leaves
 _COARSEST_TERRACE = 1.2e-3  # 1/m; the deviation of a disparity step half again a Kinect's
 _MOST_GROWTH = 0.7  # as on the waviest stereo cameras

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from range_seg_ros.frame import Frame
 from range_seg_ros.noise import Noise
+from range_seg_ros.painting import repaint
 from range_seg_ros.scene.boxes import oriented_boxes
 from range_seg_ros.scene.grouping import group_surfaces
 from range_seg_ros.scene.groups import Group
-from range_seg_ros.scene.painting import repaint
 from range_seg_ros.scene.supports import find_supports
 from range_seg_ros.scene.tracking import LAST_ID
 

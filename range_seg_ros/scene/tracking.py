@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.painting import repaint
 from range_seg_ros.scene.matching import match_by_overlap, match_by_place
 from range_seg_ros.scene.motion import follow_camera
-from range_seg_ros.scene.painting import repaint
 from range_seg_ros.scene.vectors import dot, minus, vector
 
 # A family is a guess at the object, cheap enough to make in every frame. It lets objects have

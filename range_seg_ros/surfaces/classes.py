@@ -3,30 +3,36 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import X_PER_U
 from range_seg_ros.compiled import kernel
 from range_seg_ros.surfaces.em import MEAN_X, MEAN_Y
 from range_seg_ros.surfaces.mixture import direction
-from range_seg_ros.surfaces.normals import HEIGHT, LEVEL, NX, NY, NZ, SIGMA
+from range_seg_ros.surfaces.sheet import (
+    HEIGHT,
+    LEVEL,
+    NO_CLASS,
+    NX,
+    NY,
+    NZ,
+    SIGMA,
+    X_PER_U,
+    Sheet,
+    Span,
+)
 
-NO_CLASS = -1
 _BLOCK = 512  # cells compared with all means while they are in the fastest cache
 _PRIOR = 1.0  # how many deviations of its normal a cell gives up to side with a neighbour
 
 
+def classify(sheet: Sheet, components: NDArray, use_prior: bool) -> None:
+    """Each cell takes the nearest mean, unless noise could explain its neighbours' as well."""
+    _classify(sheet.cells, components, sheet.span, use_prior, sheet.classes)
+
+
 @kernel
-def classify(
-    local: NDArray,
-    rays: NDArray,
-    components: NDArray,
-    first: int,
-    end: int,
-    stride: int,
-    size: int,
-    use_prior: bool,
-    classes: NDArray,
+def _classify(
+    cells: NDArray, components: NDArray, span: Span, use_prior: bool, classes: NDArray
 ) -> None:
-    """Each cell takes the nearest mean, unless noise could explain a neighbour's as well."""
+    first, end, stride, size = span
     means = np.empty((components.shape[0], 3), np.float32)
     for k in range(means.shape[0]):
         means[k, 0], means[k, 1], means[k, 2] = direction(
@@ -42,20 +48,20 @@ def classify(
             x, y, z = means[k, 0], means[k, 1], means[k, 2]
             for i in range(length):
                 cell = start + np.uint64(i)
-                cosine = x * local[NX, cell] + y * local[NY, cell] + z * local[NZ, cell]
+                cosine = x * cells[NX, cell] + y * cells[NY, cell] + z * cells[NZ, cell]
                 chosen[i] = np.int32(k) if cosine > nearest[i] else chosen[i]
                 nearest[i] = max(nearest[i], cosine)
         for i in range(length):
             cell = start + np.uint64(i)
-            classes[cell] = chosen[i] if local[LEVEL, cell] > 0 else np.int32(NO_CLASS)
+            classes[cell] = chosen[i] if cells[LEVEL, cell] > 0 else np.int32(NO_CLASS)
         for i in range(length if use_prior else 0):
             cell = block + i
             own, other = classes[np.uint64(cell)], classes[np.uint64(cell - 1)]
             if own == other or own == NO_CLASS or other != classes[cell - stride] or other < 0:
                 continue
-            width = (size << int(local[LEVEL, cell])) * rays[X_PER_U, cell]
-            doubt = _PRIOR * local[SIGMA, cell] / (local[HEIGHT, cell] * width)  # radians
-            cosine = means[other, 0] * local[NX, cell] + means[other, 1] * local[NY, cell]
-            cosine += means[other, 2] * local[NZ, cell]
+            width = (size << int(cells[LEVEL, cell])) * cells[X_PER_U, cell]
+            doubt = _PRIOR * cells[SIGMA, cell] / (cells[HEIGHT, cell] * width)  # radians
+            cosine = means[other, 0] * cells[NX, cell] + means[other, 1] * cells[NY, cell]
+            cosine += means[other, 2] * cells[NZ, cell]
             if 2 * (nearest[i] - cosine) < doubt * doubt:
                 classes[cell] = other

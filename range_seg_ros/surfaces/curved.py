@@ -3,27 +3,26 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import MEAN, RAY_X, RAY_Y
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.merging import absorb
-from range_seg_ros.surfaces.models import (
-    AXIS,
-    CENTRE,
+from range_seg_ros.surfaces.contacts import touching_cells
+from range_seg_ros.surfaces.growth import list_members
+from range_seg_ros.surfaces.merging import absorb, apply_merges, by_size, forest
+from range_seg_ros.surfaces.models import write_plane_as_quadric
+from range_seg_ros.surfaces.planes import (
+    COLUMNS,
     CURVED,
     CYLINDER,
     KIND,
-    MODEL_COLUMNS,
     PLANE,
-    RADIUS,
+    QUADRIC,
     SCATTER,
     SPHERE,
+    N,
+    cosine_between,
+    refit,
 )
-from range_seg_ros.surfaces.normals import NX, NY, NZ, SIGMA
-from range_seg_ros.surfaces.planes import N, cosine_between
 from range_seg_ros.surfaces.quadrics import (
-    ACROSS,
-    ALONG,
-    ORIGIN,
+    POINT_ROWS,
     PX,
     PY,
     PZ,
@@ -32,204 +31,162 @@ from range_seg_ros.surfaces.quadrics import (
     QZ,
     TERMS,
     TRUST,
-    UP,
-    bend,
-    fit_quadric,
+    fit_patch,
     misfit,
-    place_frame,
-    turn_axis,
-    write_model,
 )
-from range_seg_ros.surfaces.regions import root, widening
+from range_seg_ros.surfaces.sheet import MEAN, NX, NY, NZ, RAY_X, RAY_Y, SIGMA, Sheet, Waves, root
+from range_seg_ros.surfaces.tolerances import waviness
 
-_SAMPLES = 48  # cells per region in a fit
+_SAMPLES = 48  # cells per region in a fit to two; twice as many name a shape
 _LEAST_FACING = 0.35  # cosine; sideways error keeps grazing points from being exact
-_ANGLES = (0.9, 0.75, 0.4)  # cosines between facets, by round: gentle bends join first
-_RATIO = 1.0
-_SLACK = 0.05
-_CRATIO = 1.5
-_CSLACK = 0.5
-_PART = 1.0
-_PRATIO = 2.0
-_OUTLIER = 25.0
-_LEAST_JOIN = 0.08
-_LOPSIDED = 30.0
-_LEAST_BEND = 0.12  # radians of spread in the normals; a warped table has less
-_ALONE = 0.3
-_LEAST_SCATTER = 1.0
-_SHAPE_RATIO, _SHAPE_SLACK = 1.5, 0.3
+_OUTLIER = 25.0  # variances; no cell counts for more, so that one stray cannot veto a fit
+_COSINES = (0.9, 0.75, 0.4, 0.4)  # between flat facets, by round: gentle bends join first
+_LOPSIDED = 30.0  # a plane so many times larger than its neighbour is no facet of the same surface
+_LEAST_JOIN = 0.08  # radians of spread in a patch's normals; with less, planes have had their say
+_LEAST_BEND = 0.12  # the same for a finished surface to be called curved; a warped table has less
+# A patch replaces two models if its misfit is under a ratio times theirs, plus some variances.
+_FLAT_RATIO = 1.0  # of two planes: any more would round the edges of prisms
+_FLAT_SLACK = 0.05
+_CURVED_RATIO = 1.5  # once one is curved, since real things are not exact quadrics
+_CURVED_SLACK = 0.5
+_PART_RATIO = 2.0  # on the smaller region alone, which the larger would outvote
+_PART_SLACK = 1.0
+_ALONE = 0.3  # share of its plane's misfit that a patch may leave on a single region
+_SHAPE_RATIO = 1.5  # a cylinder or sphere against the free patch, which has more parameters
+_SHAPE_SLACK = 0.3
+
+
+def join_curved(sheet: Sheet, regions: NDArray) -> NDArray:
+    """Merge touching regions that one smooth patch fits as well as their own models do.
+
+    That keeps the faces of a prism apart: planes fit them better than any patch across an edge.
+    """
+    contacts, members = touching_cells(sheet, len(regions)), sheet.scratch[0]
+    starts = list_members(sheet.owner, regions, members)
+    parent = _join(regions, contacts, starts, members, sheet.cells, sheet.grid.size**2, sheet.waves)
+    return apply_merges(sheet, regions, parent)
+
+
+@kernel
+def _join(
+    regions: NDArray,
+    contacts: NDArray,
+    starts: NDArray,
+    members: NDArray,
+    cells: NDArray,
+    area: int,
+    waves: Waves,
+) -> NDArray:
+    count = regions.shape[0]
+    parent, tail, chain = forest(count), forest(count), np.zeros(count, np.int64)
+    tried = np.zeros(contacts.shape[0])
+    points, work = np.empty((POINT_ROWS, 2 * _SAMPLES)), np.empty((TERMS + 4, TERMS + 1))
+    trial, zero, half = np.zeros((1, COLUMNS)), np.int64(0), np.int64(_SAMPLES)
+    for region in range(1, count):
+        write_plane_as_quadric(regions, region)
+    for least_cosine in _COSINES:
+        for pair in range(contacts.shape[0]):
+            large, small = by_size(regions, parent, contacts, pair)
+            n, m = regions[small, N], regions[large, N]
+            if large == small or tried[pair] == n + m:
+                continue
+            flat = regions[large, KIND] == PLANE and regions[small, KIND] == PLANE
+            if cosine_between(regions, large, small) < (least_cosine if flat else 0.0):
+                continue
+            tried[pair] = n + m
+            if regions[large, KIND] == PLANE and m > _LOPSIDED * n:
+                continue
+            middle = _sample(large, m, half, chain, starts, members, cells, points, zero)
+            end = _sample(small, n, half, chain, starts, members, cells, points, middle)
+            if fit_patch(points, end, np.int64(CURVED), work, trial) < _LEAST_JOIN:
+                continue
+            expected, cap = waviness(n * area, waves), _OUTLIER * waviness(m * area, waves)
+            old_small = misfit(points, middle, end, regions, small, cap)
+            new_small = misfit(points, middle, end, trial, zero, cap)
+            if new_small >= _PART_RATIO * old_small + _PART_SLACK * expected:
+                continue
+            old = (m * misfit(points, zero, middle, regions, large, cap) + n * old_small) / (m + n)
+            new = (m * misfit(points, zero, middle, trial, zero, cap) + n * new_small) / (m + n)
+            ratio, slack = (_FLAT_RATIO, _FLAT_SLACK) if flat else (_CURVED_RATIO, _CURVED_SLACK)
+            if new < ratio * old + slack * expected:
+                absorb(regions, parent, large, small)
+                chain[tail[large]], tail[large] = small, tail[small]
+                _adopt(trial, new, regions, large)
+    for region in range(1, count):
+        parent[region], n = root(parent, region), regions[region, N]
+        is_flat = n < 2 * TERMS or regions[region, SCATTER] < waviness(0.0, waves)
+        if n > 0 and not (regions[region, KIND] == PLANE and is_flat):
+            end = _sample(region, n, 2 * half, chain, starts, members, cells, points, zero)
+            _name_shape(
+                regions, region, points, end, _OUTLIER * waviness(n * area, waves), work, trial
+            )
+    return parent
+
+
+@helper
+def _name_shape(
+    regions: NDArray,
+    region: int,
+    points: NDArray,
+    end: int,
+    cap: float,
+    work: NDArray,
+    trial: NDArray,
+) -> None:
+    """Give a region the simplest shape that fits about as well as any."""
+    zero = np.int64(0)
+    if fit_patch(points, end, np.int64(CURVED), work, trial) < _LEAST_BEND:
+        regions[region, KIND] = PLANE
+        refit(regions, region)
+        return
+    best = misfit(points, zero, end, trial, zero, cap)
+    if regions[region, KIND] == PLANE and best + _FLAT_SLACK > _ALONE * misfit(
+        points, zero, end, regions, region, cap
+    ):
+        return
+    _adopt(trial, best, regions, region)
+    allowed = _SHAPE_RATIO * best + _SHAPE_SLACK
+    for kind in (np.int64(SPHERE), np.int64(CYLINDER)):
+        if fit_patch(points, end, kind, work, trial) > 0:
+            scatter = misfit(points, zero, end, trial, zero, cap)
+            if scatter < allowed:
+                _adopt(trial, scatter, regions, region)
+                allowed = scatter
 
 
 @helper
 def _sample(
     region: int,
+    total: float,
+    wanted: int,
     chain: NDArray,
     starts: NDArray,
+    members: NDArray,
     cells: NDArray,
-    regions: NDArray,
-    fit: NDArray,
-    local: NDArray,
-    rays: NDArray,
     points: NDArray,
     count: int,
 ) -> int:
     """Add evenly spaced cells of a region, and of the facets chained to it, to the points."""
-    spacing = max(regions[region, N] / _SAMPLES, 1.0)
-    limit, position = count + _SAMPLES, 0.5 * spacing
+    spacing = max(total / wanted, 1.0)
+    limit, position = count + wanted, 0.5 * spacing
     while region:
         length = starts[region + 1] - starts[region]
         while position < length and count < limit:
-            cell = np.uint64(cells[starts[region] + int(position)])
-            position += spacing
-            x, y, z = rays[RAY_X, cell], rays[RAY_Y, cell], 1 / max(fit[MEAN, cell], 1e-7)
-            nx, ny, nz = local[NX, cell], local[NY, cell], local[NZ, cell]
-            points[PX, count], points[PY, count], points[PZ, count] = x * z, y * z, z
-            points[QX, count], points[QY, count], points[QZ, count] = nx, ny, nz
+            cell, p = np.uint64(members[starts[region] + int(position)]), np.uint64(count)
+            x, y, z = cells[RAY_X, cell], cells[RAY_Y, cell], 1 / max(cells[MEAN, cell], 1e-7)
+            nx, ny, nz = cells[NX, cell], cells[NY, cell], cells[NZ, cell]
+            points[PX, p], points[PY, p], points[PZ, p] = x * z, y * z, z
+            points[QX, p], points[QY, p], points[QZ, p] = nx, ny, nz
             facing = max(abs(nx * x + ny * y + nz), _LEAST_FACING)
-            points[TRUST, count] = 1 / (local[SIGMA, cell] * z * z * facing)
-            count += 1
+            points[TRUST, p] = 1 / (cells[SIGMA, cell] * z * z * facing)
+            position, count = position + spacing, count + 1
         position, region = position - length, chain[region]
     return count
 
 
 @helper
-def _take(trial: NDArray, scatter: float, models: NDArray, region: int) -> None:
-    for column in range(MODEL_COLUMNS):
-        models[region, column] = trial[0, column]
-    models[region, SCATTER] = scatter
-
-
-@kernel
-def join_facets(
-    regions: NDArray,
-    models: NDArray,
-    contacts: NDArray,
-    starts: NDArray,
-    cells: NDArray,
-    fit: NDArray,
-    local: NDArray,
-    rays: NDArray,
-    size: int,
-    waves: tuple[float, float],
-    parent: NDArray,
-) -> None:
-    """Merge touching regions that one smooth patch fits as well as their own models do.
-
-    That keeps the faces of a prism apart: planes fit them better than any patch across an edge.
-
-    """
-    count = regions.shape[0]
-    chain, tail = np.zeros(count, np.int64), np.empty(count, np.int64)
-    tried = np.zeros(contacts.shape[0])
-    points, terms = np.empty((7, 2 * _SAMPLES)), np.empty((TERMS + 1, 2 * _SAMPLES))
-    frame, system, trial = (
-        np.empty((4, 3)),
-        np.empty((TERMS, TERMS + 1)),
-        np.zeros((1, MODEL_COLUMNS)),
-    )
-    zero, smooth = np.int64(0), np.int64(CURVED)
-    for region in range(count):
-        parent[region] = tail[region] = region
-    for attempt in range(len(_ANGLES) + 1):
-        for pair in range(contacts.shape[0]):
-            large, small = root(parent, contacts[pair, 0]), root(parent, contacts[pair, 1])
-            if regions[large, N] < regions[small, N]:
-                large, small = small, large
-            n, m = regions[small, N], regions[large, N]
-            if large == small or n == 0 or tried[pair] == n + m:
-                continue
-            flat = models[large, KIND] == PLANE and models[small, KIND] == PLANE
-            least = _ANGLES[min(attempt, len(_ANGLES) - 1)] if flat else 0.0
-            if cosine_between(regions, large, small) < least or (
-                models[large, KIND] == PLANE and m > _LOPSIDED * n
-            ):
-                continue
-            tried[pair] = n + m
-            expected = widening(n * size * size, waves)
-            cap = _OUTLIER * widening(m * size * size, waves)
-            middle = _sample(large, chain, starts, cells, regions, fit, local, rays, points, zero)
-            end = _sample(small, chain, starts, cells, regions, fit, local, rays, points, middle)
-            place_frame(points, end, frame)
-            fit_quadric(points, end, frame, smooth, terms, system)
-            if bend(terms, end, system) < _LEAST_JOIN:
-                continue
-            write_model(frame, system, smooth, trial, zero)
-            old_large, old_small = (
-                misfit(points, zero, middle, models, large, cap),
-                misfit(points, middle, end, models, small, cap),
-            )
-            new_large, new_small = (
-                misfit(points, zero, middle, trial, zero, cap),
-                misfit(points, middle, end, trial, zero, cap),
-            )
-            old, new = (
-                (m * old_large + n * old_small) / (m + n),
-                (m * new_large + n * new_small) / (m + n),
-            )
-            ratio, slack = (_RATIO, _SLACK) if flat else (_CRATIO, _CSLACK)
-
-            if (
-                new < ratio * old + slack * expected
-                and new_small < _PRATIO * old_small + _PART * expected
-            ):
-                absorb(regions, parent, large, small)
-                chain[tail[large]], tail[large] = small, tail[small]
-                _take(trial, new, models, large)
-    for region in range(1, count):
-        parent[region] = root(parent, region)
-        if regions[region, N] < 2 * TERMS and models[region, KIND] == PLANE:
-            continue
-        if regions[region, N] == 0:
-            continue
-        end = _sample(
-            np.int64(region), chain, starts, cells, regions, fit, local, rays, points, zero
-        )
-        if models[region, KIND] == PLANE and models[region, SCATTER] < _LEAST_SCATTER * widening(
-            0.0, waves
-        ):
-            continue
-        place_frame(points, end, frame)
-        fit_quadric(points, end, frame, smooth, terms, system)
-        if bend(terms, end, system) < _LEAST_BEND:
-            for column in range(MODEL_COLUMNS):
-                models[region, column] = 0
-            continue
-        write_model(frame, system, smooth, trial, zero)
-        cap = _OUTLIER * widening(regions[region, N] * size * size, waves)
-        best = misfit(points, zero, end, trial, zero, cap)
-        if models[region, KIND] == PLANE and best + _SLACK > _ALONE * misfit(
-            points, zero, end, models, np.int64(region), cap
-        ):
-            continue
-        _take(trial, best, models, np.int64(region))
-        allowed = _SHAPE_RATIO * best + _SHAPE_SLACK
-        for kind in (np.int64(SPHERE), np.int64(CYLINDER)):
-            for _ in range(3 if kind == CYLINDER else 0):
-                fit_quadric(points, end, frame, kind, terms, system)
-                half = -0.5 / (system[3, TERMS] + 1e-30)
-                turn_axis(frame, 1.0, half * system[4, TERMS], half * system[5, TERMS])
-            fit_quadric(points, end, frame, kind, terms, system)
-            if kind == CYLINDER:
-                system[1, TERMS] = system[4, TERMS] = system[5, TERMS] = 0.0
-            write_model(frame, system, kind, trial, zero)
-            scatter = misfit(points, zero, end, trial, zero, cap)
-            if scatter < allowed and _describe(frame, system, kind, trial[0]):
-                _take(trial, scatter, models, np.int64(region))
-                allowed = scatter
-
-
-@helper
-def _describe(frame: NDArray, system: NDArray, kind: int, shape: NDArray) -> bool:
-    """Write radius, centre and axis, if the fit has real ones."""
-    half = 0.5 / (system[3, TERMS] + 1e-30)
-    u, v = -half * system[1, TERMS], -half * system[2, TERMS]
-    squared = u * u + v * v + half * half - 2 * half * system[0, TERMS]
-    if not squared > 0:
-        return False
-    shape[RADIUS] = np.sqrt(squared)
-    for i in range(3):
-        shape[CENTRE + i] = (
-            frame[ORIGIN, i] + u * frame[ALONG, i] + v * frame[ACROSS, i] + half * frame[UP, i]
-        )
-        shape[AXIS + i] = frame[ALONG, i] if kind == CYLINDER else np.nan
-    return True
+def _adopt(trial: NDArray, scatter: float, regions: NDArray, region: int) -> None:
+    for column in range(QUADRIC, COLUMNS):
+        regions[region, column] = trial[0, column]
+    regions[region, SCATTER] = scatter
+    refit(regions, region)

@@ -1,116 +1,117 @@
-"""Cells without a region join the neighbouring surface that they lie on."""
+"""Cells move to the neighbouring surface that they lie on, and slivers between surfaces go."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import FIT_LIMIT, MEAN, MISFIT, RAY_X, RAY_Y
+from range_seg_ros.cells import FIT_LIMIT
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.models import SCATTER, inverse_depth_on
-from range_seg_ros.surfaces.normals import SIGMA
-from range_seg_ros.surfaces.planes import N
-from range_seg_ros.surfaces.regions import widening
+from range_seg_ros.surfaces.models import inverse_depth_on
+from range_seg_ros.surfaces.planes import SCATTER, N, move_sums
+from range_seg_ros.surfaces.sheet import MEAN, MISFIT, RAY_X, RAY_Y, SIGMA, Sheet, Span, Waves
+from range_seg_ros.surfaces.tolerances import waviness
 
 _GROW = 2.5  # deviations from a surface within which a cell may join it
-_PRICE = 1.0
+# A cell leaves its region for a cost under this share of the present one, less this many variances.
+# Noise alone then moves no border.
 _STAY = 0.5
 _HOLD = 0.7
+# A region is a sliver if giving it up costs under so many variances, plus so many for each cell.
 _BASE = 8.0
-_LARGEST_SLIVER = 150
+_PRICE = 1.4
+_LARGEST_SLIVER = 150  # cells
+_UNEXPLAINED = 100.0  # variances; the cost of a cell that no neighbour's surface comes near
+_MOST_NEIGHBOURS = 16
 
 
-@helper
-def _cost(
-    models: NDArray, region: int, fit: NDArray, local: NDArray, rays: NDArray, cell: int
-) -> float:
-    """A cell's squared distance from a surface, in units of the noise's variance."""
-    off = fit[MEAN, cell] - inverse_depth_on(models, region, rays[RAY_X, cell], rays[RAY_Y, cell])
-    return off * off / local[SIGMA, cell] ** 2
+def grow_regions(sheet: Sheet, regions: NDArray, dissolve: bool = False) -> None:
+    """Give free cells to the best fitting neighbour, and move rim cells to a better one.
+
+    With `dissolve`, first free the small regions that larger neighbours explain nearly as well.
+    Those lie along creases, where windows and sensors round the corner.
+    """
+    owner, before = sheet.owner, sheet.owner.copy()
+    if dissolve:
+        members = sheet.scratch[0]
+        starts = list_members(owner, regions, members)
+        _dissolve(owner, regions, starts, members, sheet.cells, sheet.span, sheet.waves)
+    _grow(
+        owner, regions, sheet.cells, sheet.grid.stride, sheet.scratch.reshape(-1), sheet.rims().size
+    )
+    move_sums(owner, before, sheet.cells, sheet.span, sheet.scratch, regions)
 
 
 @kernel
-def grow(
-    owner: NDArray,
-    models: NDArray,
-    fit: NDArray,
-    local: NDArray,
-    rays: NDArray,
-    first: int,
-    end: int,
-    stride: int,
-    queue: NDArray,
+def list_members(owner: NDArray, regions: NDArray, members: NDArray) -> NDArray:
+    """Sort cells by region into `members`. Returns where each region's cells start."""
+    starts, ends = np.zeros(regions.shape[0] + 1, np.int64), np.zeros(regions.shape[0], np.int64)
+    for region in range(1, regions.shape[0]):
+        starts[region + 1], ends[region] = starts[region] + int(regions[region, N]), starts[region]
+    current, place = 0, 0
+    for cell in range(owner.size):
+        if owner[cell] != current:
+            ends[current], current = place, owner[cell]
+            place = ends[current]
+        if current:
+            members[np.uint64(place)] = cell
+            place += 1
+    return starts
+
+
+@helper
+def _cost(regions: NDArray, region: int, cells: NDArray, cell: np.uint64) -> float:
+    """A cell's squared distance from a surface, in units of the noise's variance."""
+    on = inverse_depth_on(regions, region, cells[RAY_X, cell], cells[RAY_Y, cell])
+    return ((cells[MEAN, cell] - on) / cells[SIGMA, cell]) ** 2
+
+
+@kernel
+def _grow(
+    owner: NDArray, regions: NDArray, cells: NDArray, stride: int, queue: NDArray, waiting: int
 ) -> None:
-    """Give free cells to the best fitting neighbour, and move border cells to a better one."""
-    waiting = 0
-    for i in range(end - first):
-        cell = np.uint64(first + i)
-        own = owner[cell]
-        differs = (own ^ owner[cell - np.uint64(1)]) | (own ^ owner[cell + np.uint64(1)])
-        differs |= (own ^ owner[cell - np.uint64(stride)]) | (own ^ owner[cell + np.uint64(stride)])
-        if differs and fit[MISFIT, cell] < FIT_LIMIT:
-            queue[waiting] = cell
-            waiting += 1
     done = 0
     while done < waiting:
         at = np.int64(queue[done])
         done += 1
-        own = np.int64(owner[at])
-        rough = fit[MISFIT, at] / local[SIGMA, at] ** 2
+        cell = np.uint64(at)
+        if cells[MISFIT, cell] >= FIT_LIMIT:
+            continue
+        own = np.int64(owner[cell])
+        around = (
+            np.uint64(at - 1),
+            np.uint64(at + 1),
+            np.uint64(at - stride),
+            np.uint64(at + stride),
+        )
         best, least = own, np.inf
-        for step in (0, -1, 1, -stride, stride):
-            region = np.int64(owner[at + step])
-            if region == 0 or (step != 0 and (region == own or region == best)):
+        for other in around:
+            region = np.int64(owner[other])
+            if region == 0 or region == own or region == best:
                 continue
-            cost = _cost(models, region, fit, local, rays, at)
-            if step == 0:
-                least = _STAY * cost - _HOLD
-            elif cost < least and cost + rough < _GROW**2 * max(models[region, SCATTER], 1.0):
+            cost = _cost(regions, region, cells, cell)
+            rough = cells[MISFIT, cell] / cells[SIGMA, cell] ** 2
+            if cost < least and cost + rough < _GROW**2 * max(regions[region, SCATTER], 1.0):
                 best, least = region, cost
-        if best != own:
-            owner[at] = best
-            for step in (-1, 1, -stride, stride):
-                if (
-                    owner[at + step] != best
-                    and fit[MISFIT, at + step] < FIT_LIMIT
-                    and waiting < queue.size
-                ):
-                    queue[waiting] = at + step
-                    waiting += 1
+        if best == own or (own and least >= _STAY * _cost(regions, own, cells, cell) - _HOLD):
+            continue
+        owner[cell] = best
+        for other in around:
+            if owner[other] != best and waiting < queue.size:
+                queue[waiting] = other
+                waiting += 1
 
 
 @kernel
-def list_cells(owner: NDArray, regions: NDArray, cells: NDArray) -> NDArray:
-    """Sort cells by region into `cells`. Returns where each region's cells start."""
-    starts = np.zeros(regions.shape[0] + 1, np.int64)
-    for region in range(1, regions.shape[0]):
-        starts[region + 1] = starts[region] + int(regions[region, N])
-    ends = starts.copy()
-    for cell in range(owner.size):
-        region = np.uint64(owner[cell])
-        if region > 0:
-            cells[np.uint64(ends[region])] = cell
-            ends[region] += 1
-    return starts
-
-
-@kernel
-def dissolve_slivers(
+def _dissolve(
     owner: NDArray,
-    models: NDArray,
     regions: NDArray,
     starts: NDArray,
+    members: NDArray,
     cells: NDArray,
-    fit: NDArray,
-    local: NDArray,
-    rays: NDArray,
-    stride: int,
-    size: int,
-    waves: tuple[float, float],
+    span: Span,
+    waves: Waves,
 ) -> None:
-    """Free the cells of small regions that their larger neighbours explain nearly as well.
-
-    Such regions lie along creases, where windows and sensors round the corner.
-    """
-    around = np.empty(16, np.int64)
+    _, _, stride, size = span
+    around = np.empty(_MOST_NEIGHBOURS, np.int64)
     for region in range(1, regions.shape[0]):
         n = starts[region + 1] - starts[region]
         if n == 0 or n > _LARGEST_SLIVER:
@@ -118,25 +119,21 @@ def dissolve_slivers(
         found = 0
         for i in range(starts[region], starts[region + 1]):
             for step in (-1, 1, -stride, stride, -2, 2, -2 * stride, 2 * stride):
-                other = owner[cells[i] + step]
-                if other != region and regions[other, N] >= n:
+                other = owner[np.uint64(members[i] + step)]
+                if other != region and regions[np.uint64(other), N] >= n:
                     known = False
                     for k in range(found):
                         known |= around[k] == other
                     if not known and found < around.size:
                         around[found] = other
                         found += 1
-        loss = 0.0
+        credit = (_BASE + _PRICE * n) * waviness(n * size * size * 1.0, waves)
         for i in range(starts[region], starts[region + 1]):
-            cell, least = np.int64(cells[i]), 100.0
+            cell, least = np.uint64(members[i]), _UNEXPLAINED
             for k in range(found):
-                least = min(
-                    least,
-                    _cost(models, around[k], fit, local, rays, cell)
-                    / max(models[around[k], SCATTER], 1.0),
-                )
-            loss += least - _cost(models, region, fit, local, rays, cell)
-        if loss < (_BASE + _PRICE * n) * widening(n * size * size, waves):
-            regions[region, N] = 0
+                cost = _cost(regions, around[k], cells, cell)
+                least = min(least, cost / max(regions[around[k], SCATTER], 1.0))
+            credit -= least - _cost(regions, region, cells, cell)
+        if credit > 0:
             for i in range(starts[region], starts[region + 1]):
-                owner[cells[i]] = 0
+                owner[members[i]] = 0

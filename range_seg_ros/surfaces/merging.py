@@ -1,67 +1,81 @@
-"""Which regions touch, and the merging of those that one plane fits."""
+"""The merging of touching regions that one plane fits."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import FIT_LIMIT, MISFIT
 from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.surfaces.contacts import touching_cells
 from range_seg_ros.surfaces.planes import (
+    COLUMNS,
+    KIND,
     NOISE,
+    PIXELS,
+    PLANE,
     RESIDUAL,
+    SCATTER,
     SUMS,
     N,
     cosine_between,
     joint_residual,
     refit,
 )
-from range_seg_ros.surfaces.regions import root, widening
+from range_seg_ros.surfaces.sheet import Sheet, Waves, renumber, root
+from range_seg_ros.surfaces.tolerances import waviness
 
-_WIDEST_HOLE = 24  # pixels of missing depth across which two regions still count as touching
-_MERGE = 2.6  # deviations by which one plane may miss the smaller region
-_FLOOR = 25.0
-_TURN = 10.0
-_SEEN = 1.0
-_MOST_SEEN = 6.0
-_ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of that limit: the surest merges go first
+_MERGE = 2.6  # deviations by which one plane may miss the smaller region, if the two are parallel
+_TURN = 10.0  # how fast that shrinks with one minus the cosine between them: to 0.65 at 30 degrees
+_FLOOR = 20.0  # variances added to the allowance, since a few cells can be that far off by chance
+_MOST_SEEN = 6.0  # variances; cap on a large region's own scatter as evidence of wavy noise
+_ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of the allowance: the surest merges go first
+_BY_NOISE = 2.0  # in place of a cosine: no fixed angle decides
 
 
-@kernel
-def find_contacts(
-    owner: NDArray, fit: NDArray, first: int, end: int, stride: int, size: int, count: int
-) -> NDArray:
-    """Every pair of regions that meet, directly or across missing depth, once."""
-    reach = _WIDEST_HOLE // size + 1
-    capacity = 8 * count  # a planar graph has under 3 edges a node; holes add a few crossings
-    pairs, following = np.empty((capacity, 2), np.int32), np.empty(capacity, np.int32)
-    heads = np.zeros(count, np.int32)
-    found = 1
-    for step in (1, stride):
-        for cell in range(first, end):
-            region, other = owner[np.uint64(cell)], owner[np.uint64(cell + step)]
-            if region == other or region == 0:
-                continue
-            at = cell + step
-            for _ in range(reach):
-                if (
-                    other != 0
-                    or fit[MISFIT, at] < FIT_LIMIT
-                    or at >= end
-                    or at % stride == stride - 1
-                ):
-                    break
-                at += step
-                other = owner[at]
-            if other == 0 or other == region:
-                continue
-            low, high = min(region, other), max(region, other)
-            pair = heads[high]  # the later region is mostly the smaller, with the shorter list
-            while pair and pairs[pair, 0] != low:
-                pair = following[pair]
-            if pair == 0 and found < capacity:
-                pairs[found, 0], pairs[found, 1] = low, high
-                following[found], heads[high] = heads[high], found
-                found += 1
-    return pairs[1:found]
+def merge_coplanar(sheet: Sheet, regions: NDArray) -> NDArray:
+    """Merge touching regions while one plane fits both within the noise."""
+    return apply_merges(
+        sheet, regions, coplanar_merges(sheet, regions, touching_cells(sheet, len(regions)))
+    )
+
+
+def coplanar_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
+    """Merge the sums of coplanar contacts, and return the region that each one became."""
+    return _merge(regions, contacts, sheet.grid.size, sheet.waves, _BY_NOISE, 0)
+
+
+def merge_as_published(sheet: Sheet, regions: NDArray, angle: float, least_pixels: int) -> NDArray:
+    """Large regions absorb neighbours within the angle, small ones join them, and again the first."""
+    for step in ("by angle", "small", "by angle"):
+        contacts = touching_cells(sheet, len(regions), across_holes=False)
+        if step == "small":
+            parent = _absorb_small(regions, contacts, least_pixels)
+        else:
+            cosine = np.cos(np.radians(angle))
+            parent = _merge(regions, contacts, sheet.grid.size, sheet.waves, cosine, least_pixels)
+        regions = apply_merges(sheet, regions, parent)
+    return regions
+
+
+def apply_merges(sheet: Sheet, regions: NDArray, parent: NDArray) -> NDArray:
+    """Number the regions that are left from 1, in the sheet and in the rows that it returns."""
+    count = _close_ranks(regions, parent)
+    renumber(sheet.owner, parent)
+    return regions[:count]
+
+
+@helper
+def forest(count: int) -> NDArray:
+    """A union-find forest in which nothing has merged yet."""
+    parent = np.empty(count, np.int32)
+    for region in range(count):
+        parent[region] = region
+    return parent
+
+
+@helper
+def by_size(regions: NDArray, parent: NDArray, contacts: NDArray, pair: int) -> tuple[int, int]:
+    """The regions that a contact joins by now, the larger first."""
+    a, b = root(parent, np.int64(contacts[pair, 0])), root(parent, np.int64(contacts[pair, 1]))
+    return (a, b) if regions[a, N] >= regions[b, N] else (b, a)
 
 
 @helper
@@ -75,39 +89,57 @@ def absorb(regions: NDArray, parent: NDArray, large: int, small: int) -> None:
 
 
 @kernel
-def merge_coplanar(
-    regions: NDArray,
-    contacts: NDArray,
-    size: int,
-    waves: tuple[float, float],
-    cosine: float,
-    parent: NDArray,
-) -> None:
-    """Merge touching regions while one plane fits both. `parent` receives each one's new number.
-
-    With `cosine` under 1, the paper's test of the angle between normals decides instead.
-    """
-    for region in range(parent.size):
-        parent[region] = region
+def _merge(
+    regions: NDArray, contacts: NDArray, size: int, waves: Waves, cosine: float, least_pixels: int
+) -> NDArray:
+    parent = forest(regions.shape[0])
     for share in _ROUNDS:
         for pair in range(contacts.shape[0]):
-            large, small = root(parent, contacts[pair, 0]), root(parent, contacts[pair, 1])
-            if large == small:
-                continue
-            if regions[large, N] < regions[small, N]:
-                large, small = small, large
+            large, small = by_size(regions, parent, contacts, pair)
             n, m = regions[small, N], regions[large, N]
-            if n == 0:
+            if large == small or n == 0 or regions[small, KIND] != PLANE:
                 continue
-            added = joint_residual(regions, large, small)
-            added -= regions[large, RESIDUAL] + regions[small, RESIDUAL]
-            seen = min(
-                regions[large, RESIDUAL] / regions[large, NOISE] * _SEEN * (1 - n / m), _MOST_SEEN
-            )
-            variance = regions[small, NOISE] / n * max(widening(n * size * size, waves), seen)
             turn = 1 - cosine_between(regions, large, small)
-            allowed = _MERGE**2 * n * m / (n + m) / (1 + _TURN * turn) + _FLOOR
-            if added < share * variance * allowed or turn < share * (1 - cosine):
+            if cosine == _BY_NOISE:
+                added = joint_residual(regions, large, small)
+                added -= regions[large, RESIDUAL] + regions[small, RESIDUAL]
+                seen = min(regions[large, SCATTER] * (1 - n / m), _MOST_SEEN)
+                variance = regions[small, NOISE] / n * max(waviness(n * size * size, waves), seen)
+                allowed = _MERGE**2 * n * m / (n + m) / (1 + _TURN * turn) + _FLOOR
+                merges = added < share * variance * allowed
+            else:
+                merges = turn < share * (1 - cosine) and regions[large, PIXELS] >= least_pixels
+            if merges:
                 absorb(regions, parent, large, small)
     for region in range(parent.size):
         parent[region] = root(parent, region)
+    return parent
+
+
+@kernel
+def _absorb_small(regions: NDArray, contacts: NDArray, least_pixels: int) -> NDArray:
+    """Small regions join their largest neighbour, unless that one is small too."""
+    parent, largest = forest(regions.shape[0]), forest(regions.shape[0])
+    for pair in range(contacts.shape[0]):
+        large, small = by_size(regions, parent, contacts, pair)
+        if regions[large, N] > regions[largest[small], N]:
+            largest[small] = large
+    for small in range(1, parent.size):
+        if regions[small, PIXELS] < least_pixels <= regions[largest[small], PIXELS]:
+            absorb(regions, parent, np.int64(largest[small]), small)
+    return parent
+
+
+@kernel
+def _close_ranks(regions: NDArray, parent: NDArray) -> int:
+    """Move the rows in use to the front, and turn `parent` into everyone's new number."""
+    numbers = np.zeros(parent.size, np.int32)
+    count = 1
+    for region in range(1, parent.size):
+        if regions[region, N] > 0:
+            for column in range(COLUMNS):
+                regions[count, column] = regions[region, column]
+            numbers[region], count = count, count + 1
+    for region in range(parent.size):
+        parent[region] = numbers[parent[region]]
+    return count

@@ -7,7 +7,6 @@ vectors themselves would give every component a singular covariance.
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import Grid
 from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.config import Config
 from range_seg_ros.surfaces.em import (
@@ -21,7 +20,7 @@ from range_seg_ros.surfaces.em import (
     maximise,
     run_em,
 )
-from range_seg_ros.surfaces.normals import LEVEL, NX, NY, NZ
+from range_seg_ros.surfaces.sheet import LEVEL, NX, NY, NZ, Sheet, Span
 
 _CANDIDATES_PER_SAMPLE = 8  # cells looked at for each one kept, so that small faces are met
 _DIRECTION_BINS = 32  # a side; about 7 degrees each
@@ -36,21 +35,22 @@ _PARAMETERS_PER_COMPONENT = 6
 NO_MIXTURE = np.empty((0, 6))
 
 
-def fit_mixture(local: NDArray, grid: Grid, previous: NDArray, config: Config) -> NDArray:
+def fit_mixture(sheet: Sheet, previous: NDArray, config: Config) -> NDArray:
     """The components, one a row, that BIC prefers. EM starts from `previous` if it has any."""
-    samples = np.empty((2, config.samples), np.float32)
-    count = _sample_normals(local, grid.first, grid.end, config.refine, samples)
+    refined = config.surface_method == "refined"
+    samples = np.empty((2, config.surface_samples), np.float32)
+    count = _sample_normals(sheet.cells, sheet.span, refined, samples)
     if count == 0:
         return NO_MIXTURE
-    components = np.empty((2, config.max_components + _INSERTIONS, 6))
+    components = np.empty((2, config.surface_components + _INSERTIONS, 6))
     chosen = _search(
         samples[0, :count],
         samples[1, :count],
         previous,
         components,
-        config.max_components,
-        np.cos(np.radians(config.merge_angle)),
-        config.refine,
+        config.surface_components,
+        np.cos(np.radians(config.surface_angle)),
+        refined,
     )
     return components[1, :chosen]
 
@@ -64,18 +64,18 @@ def direction(x: float, y: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _sample_normals(local: NDArray, first: int, end: int, evenly: bool, samples: NDArray) -> int:
+def _sample_normals(cells: NDArray, span: Span, evenly: bool, samples: NDArray) -> int:
     """Spread samples evenly over directions, or the table would take most components."""
-    wanted = samples.shape[1]
+    first, end, wanted = span[0], span[1], samples.shape[1]
     step = (end - first) // (wanted * _CANDIDATES_PER_SAMPLE) | 1
     points = np.empty(((end - first) // step + 1, 2), np.float32)
     bins = np.empty(points.shape[0], np.int32)
     crowd = np.zeros(_DIRECTION_BINS**2, np.float32)
     found = 0
     for cell in range(first, end, step):
-        if local[LEVEL, cell] > 0:
-            scale = np.sqrt(2 / max(1 - local[NZ, cell], 1e-3))
-            x, y = local[NX, cell] * scale, local[NY, cell] * scale
+        if cells[LEVEL, cell] > 0:
+            scale = np.sqrt(2 / max(1 - cells[NZ, cell], 1e-3))
+            x, y = cells[NX, cell] * scale, cells[NY, cell] * scale
             column = min(max(int((x + 2) * _DIRECTION_BINS / 4), 0), _DIRECTION_BINS - 1)
             row = min(max(int((y + 2) * _DIRECTION_BINS / 4), 0), _DIRECTION_BINS - 1)
             points[found, 0], points[found, 1], bins[found] = x, y, row * _DIRECTION_BINS + column

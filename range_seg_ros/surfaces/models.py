@@ -1,50 +1,34 @@
-"""One form for every surface: a quadric, of which a plane is the simplest.
+"""Where a ray meets a region's surface, flat or curved.
 
-Its coefficients are those of (xx, yy, zz, xy, xz, yz, x, y, z, 1) in metres, signed so that the
-gradient points towards the camera on the visible side.
+A curved region has a quadric: the coefficients of (xx, yy, zz, xy, xz, yz, x, y, z, 1) in metres,
+signed so that the gradient points towards the camera on the visible side. Cylinders and spheres
+also have RADIUS, CENTRE and AXIS. SCATTER is the variance of a region's cells about its surface, in
+units of the noise's, and REACH how many deviations from it a pixel may lie.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.planes import NOISE, RESIDUAL, A, B, C, N, slant_of
+from range_seg_ros.compiled import Scalar, helper
+from range_seg_ros.surfaces.planes import KIND, PLANE, QUADRIC, A, B, C
 
-# A model is one row: ten coefficients, then these.
-KIND = 10
-SCATTER = 11  # the variance of its cells about it, in units of the noise's
-REACH = 12  # how far from it a pixel may lie, in deviations
-RADIUS, CENTRE, AXIS = 13, 14, 17  # of cylinders and spheres
-MODEL_COLUMNS = 20
-PLANE, CYLINDER, SPHERE, CURVED = range(4)
-
-_NEAR = 3.0  # deviations from a surface within which a pixel may join it
-_NEAR_CURVED = 8.0  # the same on curved ones, whose depth changes fast towards the silhouette
-_MOST_SCATTER = 9.0
-
-
-@kernel
-def set_planes(regions: NDArray, models: NDArray) -> None:
-    """Give every region that is not curved its current plane."""
-    for i in range(regions.shape[0]):
-        if models[i, KIND] == PLANE and regions[i, N] > 0:
-            models[i, 6], models[i, 7], models[i, 8] = (
-                -regions[i, A],
-                -regions[i, B],
-                -regions[i, C],
-            )
-            models[i, 9], models[i, SCATTER] = 1.0, regions[i, RESIDUAL] / regions[i, NOISE]
-        near = _NEAR * np.sqrt(slant_of(regions, i)) if models[i, KIND] == PLANE else _NEAR_CURVED
-        models[i, REACH] = near * np.sqrt(min(max(models[i, SCATTER], 1.0), _MOST_SCATTER))
+XX, YY, ZZ, XY, XZ, YZ, X, Y, Z, ONE = range(QUADRIC, QUADRIC + 10)
 
 
 @helper
-def inverse_depth_on(models: NDArray, i: int, x: float, y: float) -> float:
-    """Where a ray meets a surface. A ray that misses it gets a value that falls away behind it."""
-    linear = models[i, 6] * x + models[i, 7] * y + models[i, 8]
-    if models[i, KIND] == PLANE:
-        return -linear
-    square = x * (models[i, 0] * x + models[i, 3] * y + models[i, 4])
-    square += y * (models[i, 1] * y + models[i, 5]) + models[i, 2]
-    discriminant = linear * linear - 4 * models[i, 9] * square
-    return (np.sqrt(max(discriminant, 0.0)) - linear) / (2 * models[i, 9])
+def inverse_depth_on(r: NDArray, i: int, x: Scalar, y: Scalar) -> float:
+    """A ray that misses a curved surface gets about the depth of its silhouette."""
+    if r[i, KIND] == PLANE:
+        return r[i, A] * x + r[i, B] * y + r[i, C]
+    linear = r[i, X] * x + r[i, Y] * y + r[i, Z]
+    square = x * (r[i, XX] * x + r[i, XY] * y + r[i, XZ]) + y * (r[i, YY] * y + r[i, YZ]) + r[i, ZZ]
+    discriminant = linear * linear - 4 * r[i, ONE] * square
+    return (np.sqrt(max(discriminant, 0.0)) - linear) / (2 * r[i, ONE])
+
+
+@helper
+def write_plane_as_quadric(r: NDArray, i: int) -> None:
+    """Make a region flat, in the form that the code for curved ones reads too."""
+    for column in range(XX, X):
+        r[i, column] = 0.0
+    r[i, X], r[i, Y], r[i, Z], r[i, ONE], r[i, KIND] = -r[i, A], -r[i, B], -r[i, C], 1.0, PLANE

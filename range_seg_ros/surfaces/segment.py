@@ -1,130 +1,117 @@
 """The steps from a frame to its surfaces, in order."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import CellFitter
+from range_seg_ros.cells import CellFitter, Cells
 from range_seg_ros.config import Config
 from range_seg_ros.frame import Frame
 from range_seg_ros.noise import Noise, measure_noise
-from range_seg_ros.surfaces import borders, curved, growth, merging, planes, table
-from range_seg_ros.surfaces import loose as L
-from range_seg_ros.surfaces import regions as R
-from range_seg_ros.surfaces.classes import NO_CLASS, classify
+from range_seg_ros.surfaces.borders import paint_cells, place_borders
+from range_seg_ros.surfaces.classes import classify
+from range_seg_ros.surfaces.contacts import touching_pixels
+from range_seg_ros.surfaces.curved import join_curved
+from range_seg_ros.surfaces.growth import grow_regions
+from range_seg_ros.surfaces.loose import extend_surfaces, label_jumps
+from range_seg_ros.surfaces.merging import (
+    apply_merges,
+    coplanar_merges,
+    merge_as_published,
+    merge_coplanar,
+)
 from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
-from range_seg_ros.surfaces.models import MODEL_COLUMNS, set_planes
-from range_seg_ros.surfaces.normals import FIELDS, find_normals
+from range_seg_ros.surfaces.normals import find_normals
+from range_seg_ros.surfaces.planes import COLUMNS, PIXELS, N
+from range_seg_ros.surfaces.regions import connect_regions, split_regions
+from range_seg_ros.surfaces.sheet import Sheet
+from range_seg_ros.surfaces.table import describe
+from range_seg_ros.surfaces.thin_faces import FEWEST_PIXELS, find_thin_faces
+
+_MOST_REGIONS = 16_000  # of cells, and as many of thin faces: two frames' ids must fit in 16 bits
+_JUMP_PASSES = 2  # as published, jump pixels lie on both sides of a step and may touch no label
+
+
+class Segmentation(NamedTuple):
+    """`regions` is an image, `rows[region]` a row of `table` counted from 1, or 0 for none."""
+
+    regions: NDArray[np.uint16]
+    rows: NDArray[np.uint16]
+    table: NDArray
+    noise: Noise
 
 
 class Segmenter:
-    def __init__(self) -> None:
-        self._fitter = CellFitter()
-        self._grid = None
-        self.mixture = NO_MIXTURE
+    """Finds the surfaces in each frame of a stream. The mixture carries over between frames."""
 
-    def segment(self, frame: Frame, config: Config) -> tuple[NDArray, NDArray, NDArray, Noise]:
-        cells = self._fitter.fit(frame.inverse, frame.camera)
-        grid, fit = cells.grid, cells.fits[0]
-        size, _, _, stride, first, end, rays = grid
-        if grid is not self._grid:
-            n = rays.shape[1]
-            self._grid, self._local = grid, np.zeros((FIELDS, n), np.float32)
-            self._scratch, self._owner = np.zeros((3, n), np.int32), np.zeros(n, np.int32)
-            self._loose, self._marks = (
-                np.empty(frame.inverse.size, np.int32),
-                np.zeros(frame.inverse.size, np.uint8),
-            )
-            self._classes = np.full(n, NO_CLASS, np.int32)
-        local, scratch, owner, classes = self._local, self._scratch, self._owner, self._classes
+    def __init__(self) -> None:
+        self._cell_fitter, self._pixel_fitter = CellFitter(), CellFitter()
+        self._sheet: Sheet | None = None
+        self._mixture = NO_MIXTURE
+
+    def segment(self, frame: Frame, config: Config) -> Segmentation:
+        refined = config.surface_method == "refined"
+        cells = self._cell_fitter.fit_cells(frame)
         noise = measure_noise(cells, frame.depth_step)
-        waves = (noise.growth, float(noise.by_level[0]) ** 2)
-        find_normals(cells, noise, config, local, scratch)
-        self.mixture = fit_mixture(local, grid, self.mixture, config)
-        classify(local, rays, self.mixture, first, end, stride, size, config.refine, classes)
-        count = R.connect(classes, local, first, end, stride, size, scratch, owner)
-        regions = np.empty((count, planes.COLUMNS))
-        planes.sum_regions(owner, fit, cells.counts, local, rays, first, end, size, regions)
-        if R.split(owner, regions, fit, local, rays, size, waves, classes) > 3:
-            count = R.connect(classes, local, first, end, stride, size, scratch, owner)
-            regions = np.empty((count, planes.COLUMNS))
-            planes.sum_regions(owner, fit, cells.counts, local, rays, first, end, size, regions)
-        self.debug = [owner.copy()]
-        parent = np.empty(count, np.int32)
-        models = np.zeros((count, MODEL_COLUMNS))
-        for attempt in range(2):
-            contacts = merging.find_contacts(owner, fit, first, end, stride, size, count)
-            merging.merge_coplanar(regions, contacts, size, waves, 1.0, parent)
-            R.renumber(owner, parent)
-            set_planes(regions, models)
-            if attempt == 0:
-                growth.grow(
-                    owner, models, fit, local, rays, first, end, stride, scratch.reshape(-1)
-                )
-                planes.sum_regions(owner, fit, cells.counts, local, rays, first, end, size, regions)
-        self.debug.append(owner.copy())
-        starts = growth.list_cells(owner, regions, scratch[0])
-        curved.join_facets(
-            regions, models, contacts, starts, scratch[0], fit, local, rays, size, waves, parent
-        )
-        R.renumber(owner, parent)
-        set_planes(regions, models)
-        self.debug.append(owner.copy())
-        starts = growth.list_cells(owner, regions, scratch[0])
-        growth.dissolve_slivers(
-            owner, models, regions, starts, scratch[0], fit, local, rays, stride, size, waves
-        )
-        growth.grow(owner, models, fit, local, rays, first, end, stride, scratch.reshape(-1))
-        planes.sum_regions(owner, fit, cells.counts, local, rays, first, end, size, regions)
-        set_planes(regions, models)
-        self.debug.append(owner.copy())
-        labels = np.empty(frame.inverse.shape, np.uint16)
-        borders.paint_cells(frame.inverse, owner, first, stride, size, labels)
-        border = scratch[
-            0, : borders.find_border_cells(owner, cells.counts, first, end, stride, scratch[0])
-        ]
-        loose = self._loose[
-            : borders.label_border_pixels(
-                border,
-                owner,
-                regions,
-                models,
-                frame.inverse,
-                rays,
-                noise.by_depth,
-                first,
-                stride,
-                size,
-                labels,
-                self._loose,
-            )
-        ]
-        flat, inverse, width = labels.reshape(-1), frame.inverse.reshape(-1), labels.shape[1]
-        ray_x, ray_y = (r.reshape(-1) for r in frame.rays)
-        L.extend_surfaces(
-            loose, models, regions, inverse, ray_x, ray_y, noise.by_depth, width, flat
-        )
-        spare = loose.size // 25 + 1
-        regions = np.concatenate((regions, np.zeros((spare, regions.shape[1]))))
-        models = np.concatenate((models, np.zeros((spare, models.shape[1]))))
-        contacts = np.empty((8 * spare, 2), np.int32)
-        count, touching = L.find_thin_faces(
-            loose,
-            models,
-            regions,
-            count,
-            inverse,
-            ray_x,
-            ray_y,
-            noise.by_depth,
-            width,
-            size,
-            flat,
-            self._marks,
-            contacts,
-        )
-        L.label_jumps(loose, regions, inverse, noise.by_depth, width, False, flat)
-        regions, models, parent = regions[:count], models[:count], np.empty(count, np.int32)
-        merging.merge_coplanar(regions, contacts[:touching], size, waves, 1.0, parent)
-        set_planes(regions, models)
-        rows, ids = table.describe(regions, models, config.min_pixels)
-        return labels, ids[parent], rows, noise
+        if not refined:
+            cells = self._pixel_fitter.fit_pixels(frame, config.surface_jump)
+        sheet = self._sheet_for(cells, frame)
+
+        find_normals(sheet, cells, noise, refined)
+        self._mixture = fit_mixture(sheet, self._mixture, config)
+        classify(sheet, self._mixture, refined)
+        regions = connect_regions(sheet, refined)
+        finish = _finish_refined if refined else _finish_as_published
+        image, regions, became = finish(sheet, regions, frame, noise, config)
+
+        table, rows = describe(regions, config.min_surface_pixels)
+        return Segmentation(image, rows[became], table, noise)
+
+    def _sheet_for(self, cells: Cells, frame: Frame) -> Sheet:
+        if self._sheet is None or self._sheet.grid is not cells.grid:
+            self._sheet = Sheet(cells.grid, frame.inverse.size)
+        return self._sheet
+
+
+def _finish_refined(
+    sheet: Sheet, regions: NDArray, frame: Frame, noise: Noise, config: Config
+) -> tuple[NDArray, NDArray, NDArray]:
+    """Returns the image of regions, their rows, and the region that each one ended up in."""
+    regions = merge_coplanar(sheet, split_regions(sheet, regions))
+    grow_regions(sheet, regions)
+    regions = _largest(sheet, join_curved(sheet, merge_coplanar(sheet, regions)))
+    grow_regions(sheet, regions, dissolve=True)
+
+    image = paint_cells(sheet, frame.inverse)
+    loose = place_borders(sheet, regions, frame.inverse, noise, image)
+    labels, inverse, width = image.reshape(-1), frame.inverse.reshape(-1), image.shape[1]
+    ray_x, ray_y = frame.rays
+    pixels = (inverse, ray_x.reshape(-1), ray_y.reshape(-1), noise.by_depth, width, labels)
+    extend_surfaces(loose, regions, *pixels)
+    count, spare = len(regions), min(loose.size // FEWEST_PIXELS, _MOST_REGIONS)
+    regions = np.concatenate((regions, np.zeros((spare, COLUMNS))))
+    regions = regions[: find_thin_faces(loose, regions, count, *pixels, sheet.marks)]
+    contacts = touching_pixels(loose, labels, width, len(regions))
+    label_jumps(loose, regions, inverse, noise.by_depth, width, True, labels)
+    return image, regions, coplanar_merges(sheet, regions, contacts)
+
+
+def _finish_as_published(
+    sheet: Sheet, regions: NDArray, frame: Frame, noise: Noise, config: Config
+) -> tuple[NDArray, NDArray, NDArray]:
+    regions = merge_as_published(sheet, regions, config.surface_angle, config.min_surface_pixels)
+    regions = _largest(sheet, regions)
+    image = paint_cells(sheet, frame.inverse)
+    labels, inverse = image.reshape(-1), frame.inverse.reshape(-1)
+    jumps = np.flatnonzero((labels == 0) & (inverse > 0)).astype(np.int32)
+    for _ in range(_JUMP_PASSES):
+        label_jumps(jumps, regions, inverse, noise.by_depth, image.shape[1], False, labels)
+    return image, regions, np.arange(len(regions))
+
+
+def _largest(sheet: Sheet, regions: NDArray) -> NDArray:
+    if len(regions) <= _MOST_REGIONS:
+        return regions
+    regions[np.argsort(-regions[:, PIXELS], kind="stable")[_MOST_REGIONS:], N] = 0
+    return apply_merges(sheet, regions, np.arange(len(regions), dtype=np.int32))

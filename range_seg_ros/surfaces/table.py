@@ -4,8 +4,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import kernel
-from range_seg_ros.surfaces.models import KIND, PLANE, RADIUS, SCATTER
-from range_seg_ros.surfaces.planes import AREA, GRAIN, NOISE, PIXELS, SXZ, SZ, SZZZ, A, N
+from range_seg_ros.surfaces.models import write_plane_as_quadric
+from range_seg_ros.surfaces.planes import (
+    AREA,
+    AXIS,
+    CENTRE,
+    CYLINDER,
+    GRAIN,
+    KIND,
+    NOISE,
+    PIXELS,
+    PLANE,
+    QUADRIC,
+    RADIUS,
+    SCATTER,
+    SPHERE,
+    SXZ,
+    SZ,
+    SZZZ,
+    A,
+    N,
+    steepness_of,
+)
 
 KINDS = ("plane", "cylinder", "sphere", "curved")
 ROW = np.dtype(
@@ -25,40 +45,36 @@ ROW = np.dtype(
     ],
     align=True,
 )
-# Where the fields lie when a row is read as eight-byte words.
-_AREA, _CENTROID, _NORMAL, _OFFSET, _RMS, _RADIUS, _QUADRIC = 2, 3, 6, 9, 10, 11, 18
 
 
-def describe(regions: NDArray, models: NDArray, least_pixels: int) -> tuple[NDArray, NDArray]:
+def describe(regions: NDArray, least_pixels: int) -> tuple[NDArray, NDArray[np.uint16]]:
     """The table, largest first and labelled from 1, and each region's label (0 if too small)."""
-    pixels = regions[:, PIXELS]
-    pixels[0] = 0
-    order = np.argsort(-pixels, kind="stable")[: np.count_nonzero(pixels >= least_pixels)]
-    words = np.zeros((order.size, ROW.itemsize // 8))
-    _measure(order, regions, models, words)
-    table = words.view(ROW).reshape(-1)
-    ids = np.zeros(len(regions), np.uint16)
-    ids[order] = table["label"] = np.arange(1, order.size + 1)
-    table["kind"], table["pixels"] = models[order, KIND], pixels[order]
-    return table, ids
+    order = np.argsort(-regions[:, PIXELS], kind="stable")
+    table, labels = np.zeros(len(regions), ROW), np.zeros(len(regions), np.uint16)
+    return table[: _fill(order, regions, least_pixels, table, labels)], labels
 
 
 @kernel
-def _measure(order: NDArray, regions: NDArray, models: NDArray, words: NDArray) -> None:
-    for row in range(order.size):
-        sums, model, word = regions[order[row]], models[order[row]], words[row]
-        steepness = np.sqrt(sums[A] ** 2 + sums[A + 1] ** 2 + sums[A + 2] ** 2) + 1e-300
-        flat = model[KIND] == PLANE
-        for i in range(3):
-            word[_CENTROID + i], word[_NORMAL + i] = (
-                sums[SXZ + i] / sums[N],
-                -sums[A + i] / steepness,
-            )
-            word[_OFFSET] -= word[_CENTROID + i] * word[_NORMAL + i]
-        word[_AREA] = (sums[SZZZ] * steepness if flat else sums[AREA]) * sums[PIXELS] / sums[N]
-        variance = (model[SCATTER] * sums[NOISE] + sums[GRAIN]) / sums[N]
-        word[_RMS] = np.sqrt(variance) * sums[SZ] / sums[N] * abs(word[_OFFSET])
-        for i in range(7):
-            word[_RADIUS + i] = model[RADIUS + i] if model[RADIUS] > 0 else np.nan
-        for i in range(10):
-            word[_QUADRIC + i] = model[i]
+def _fill(order: NDArray, r: NDArray, least_pixels: int, table: NDArray, labels: NDArray) -> int:
+    count = 0
+    for i in order:
+        if i == 0 or r[i, PIXELS] < least_pixels or r[i, N] <= 0:
+            continue
+        row, kind, count = table[count], r[i, KIND], count + 1
+        row.label = labels[i] = count
+        row.kind, row.pixels = int(kind), int(r[i, PIXELS])
+        steepness, is_round = steepness_of(r, i), kind == CYLINDER or kind == SPHERE
+        row.radius = r[i, RADIUS] if is_round else np.nan
+        for k in range(3):
+            row.centroid[k], row.normal[k] = r[i, SXZ + k] / r[i, N], -r[i, A + k] / steepness
+            row.offset -= row.centroid[k] * row.normal[k]
+            row.center[k] = r[i, CENTRE + k] if is_round else np.nan
+            row.axis[k] = r[i, AXIS + k] if is_round else np.nan
+        row.area = (r[i, SZZZ] * steepness if kind == PLANE else r[i, AREA]) * row.pixels / r[i, N]
+        variance = max(r[i, SCATTER] * r[i, NOISE] + r[i, GRAIN], 0.0) / r[i, N]
+        row.rms = np.sqrt(variance) * r[i, SZ] / r[i, N] * abs(row.offset)
+        if kind == PLANE:
+            write_plane_as_quadric(r, i)
+        for k in range(10):
+            row.quadric[k] = r[i, QUADRIC + k]
+    return count

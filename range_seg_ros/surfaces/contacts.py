@@ -1,0 +1,85 @@
+"""Which regions touch, as the first two columns of an array with a row for each pair."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.cells import FIT_LIMIT
+from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.surfaces.sheet import MISFIT, Sheet, Span
+
+_WIDEST_HOLE = 24  # pixels of missing depth across which two regions still count as touching
+_PAIRS_PER_REGION = 8  # a planar graph has under 3 edges a node; holes add a few crossings
+_NEXT = 2  # the column that chains the pairs of one region
+
+
+def touching_cells(sheet: Sheet, count: int, across_holes: bool = True) -> NDArray:
+    """The pairs of regions whose cells meet, directly or across missing depth."""
+    hole = _WIDEST_HOLE * across_holes
+    return _of_cells(sheet.rims(), sheet.owner, sheet.cells[MISFIT], sheet.span, hole, count)
+
+
+@helper
+def _note(pairs: NDArray, heads: NDArray, a: int, b: int) -> None:
+    """heads[0] counts the rows in use."""
+    low, high = min(a, b), max(a, b)
+    pair = heads[high]  # the later region is mostly the smaller, with the shorter chain
+    for _ in range(4 * _PAIRS_PER_REGION):  # a repeat is cheaper than a long search
+        if pair == 0:
+            break
+        if pairs[pair, 0] == low:
+            return
+        pair = pairs[pair, _NEXT]
+    if heads[0] + 1 < pairs.shape[0]:
+        new = heads[0] = heads[0] + 1
+        pairs[new, 0], pairs[new, 1], pairs[new, _NEXT], heads[high] = low, high, heads[high], new
+
+
+@kernel
+def _of_cells(
+    rims: NDArray, owner: NDArray, misfit: NDArray, span: Span, hole: int, count: int
+) -> NDArray:
+    _, end, stride, size = span
+    pairs, heads = np.empty((_PAIRS_PER_REGION * count, 3), np.int32), np.zeros(count, np.int32)
+    for i in range(rims.size):
+        cell = np.uint32(rims[i])
+        region = np.int64(owner[cell])
+        if region == 0:
+            continue
+        for step, room in ((1, stride - 1 - np.int64(cell % np.uint32(stride))), (stride, end)):
+            at = np.uint64(cell + step)
+            for _ in range(min(hole // size, room - 1)):
+                if misfit[at] < FIT_LIMIT or at >= end:
+                    break
+                at += np.uint64(step)
+            if owner[at] != 0 and owner[at] != region:
+                _note(pairs, heads, region, np.int64(owner[at]))
+    return pairs[1 : heads[0] + 1]
+
+
+@kernel
+def touching_pixels(pixels: NDArray, labels: NDArray, width: int, count: int) -> NDArray:
+    """The pairs of regions that meet at these pixels of a flat label image."""
+    pairs, heads = np.empty((_PAIRS_PER_REGION * count, 3), np.int32), np.zeros(count, np.int32)
+    for i in range(pixels.size):
+        pixel = np.int64(pixels[i])
+        region = np.int64(labels[pixel])
+        if region == 0:
+            continue
+        last = region
+        for other in beside(pixel, width, labels.size):
+            if labels[other] != 0 and labels[other] != region and labels[other] != last:
+                last = np.int64(labels[other])
+                _note(pairs, heads, region, last)
+    return pairs[1 : heads[0] + 1]
+
+
+@helper
+def beside(pixel: int, width: int, total: int) -> tuple[np.uint64, ...]:
+    """A pixel's four neighbours in a flat image. At the image's edge it stands in for them itself."""
+    column = np.uint32(pixel) % np.uint32(width)
+    return (
+        np.uint64(pixel - (column > 0)),
+        np.uint64(pixel + (column < width - 1)),
+        np.uint64(pixel - width * (pixel >= width)),
+        np.uint64(pixel + width * (pixel + width < total)),
+    )
