@@ -122,6 +122,7 @@ def cpu_seconds(process) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def resident_megabytes(process) -> float:
-    pages = int(Path(f"/proc/{process.popen.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+def resident_megabytes(process, field="VmRSS") -> float:
+    """Now, or at its highest with VmHWM."""
+    status = Path(f"/proc/{process.popen.pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6

@@ -43,7 +43,7 @@ def soak(rig, film, frames, rate, restart_every):
             print(f"{load.sent} frames, {memory[load.sent]:.0f} MB; camera restarted", flush=True)
     rig.spin(0.5)
 
-    share, peak = len(load.latencies) / load.sent, max(memory.values())
+    share, peak = len(load.latencies) / load.sent, resident_megabytes(node, "VmHWM")
     settled = [size for sent, size in memory.items() if sent >= min(SETTLED, frames // 2)]
     growth = np.median(settled[-5:]) - np.median(settled[:5])
     median, worst = 1e3 * np.percentile(load.latencies, [50, 99])
