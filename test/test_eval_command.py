@@ -44,7 +44,9 @@ def test_a_written_folder_reads_back(samples, folder):
 
 def test_json_has_every_score_that_the_truth_allows(samples, folder, capsys):
     scores = scores_of(folder, capsys)
-    assert scores == pytest.approx({n: v if v < np.inf else None for n, v in evaluate(samples).items()})
+    assert scores == pytest.approx(
+        {n: v if v < np.inf else None for n, v in evaluate(samples).items()}
+    )
     assert set(SCORES) - set(scores) == {"object_f_cluttered"}
 
 

@@ -54,7 +54,9 @@ def test_the_flow_of_an_orbit_stays_on_its_objects():
 def test_shape_errors():
     facing = TrueShape("plane", (0, 0, -1))
     can = TrueShape("cylinder", radius=0.05)
-    sample = replace(WALL, surfaces=stripes(1, 2, 3, 4), shapes={1: facing, 2: can, 3: can, 4: facing})
+    sample = replace(
+        WALL, surfaces=stripes(1, 2, 3, 4), shapes={1: facing, 2: can, 3: can, 4: facing}
+    )
     tilted = (0, math.sin(math.radians(2)), -math.cos(math.radians(2)))
     found = [
         SimpleNamespace(label=5, kind="plane", normal=tilted, radius=None),
@@ -69,7 +71,9 @@ def test_shape_errors():
 
 
 def test_depth_errors_count_inside_object_faces_and_dropping_gains_nothing():
-    sample = replace(WALL, surfaces=stripes(1, 2), objects=stripes(1, 0), exact_depth=WALL.depth + 2)
+    sample = replace(
+        WALL, surfaces=stripes(1, 2), objects=stripes(1, 0), exact_depth=WALL.depth + 2
+    )
     fitted = WALL.depth + 1
     fitted[:, :8] = np.nan
     assert squared_depth_errors(sample, fitted) == Ratio(4800 * 4, 800 * 4 + 4000 * 1)

@@ -87,7 +87,10 @@ def test_stacked_boxes_have_their_supports_and_sizes(elevation):
     _, result, found = look(scene)
     assert found[1].support == result.surfaces[0].label
     assert found[2].support in found[1].surfaces
-    for label, size, middle, turn in ((1, (0.24, 0.16, 0.06), 0.03, 0.5), (2, (0.1, 0.06, 0.09), 0.105, 1)):
+    for label, size, middle, turn in (
+        (1, (0.24, 0.16, 0.06), 0.03, 0.5),
+        (2, (0.1, 0.06, 0.09), 0.105, 1),
+    ):
         center, axes = in_world(scene, found[label])
         assert found[label].size == pytest.approx(size, abs=0.01)
         assert center == pytest.approx([0, 0, middle], abs=0.005)

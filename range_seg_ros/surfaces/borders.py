@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from range_seg_ros.cells import CELL
 from range_seg_ros.compiled import Scalar, helper, kernel
 from range_seg_ros.noise import DEPTH_SHIFT, Noise
-from range_seg_ros.surfaces.models import inverse_depth_on
+from range_seg_ros.surfaces.models import inverse_depth_on, warp_at
 from range_seg_ros.surfaces.planes import KIND, PIXELS, PLANE, REACH, SX, SY, A, B, C, N
 from range_seg_ros.surfaces.sheet import (
     RAY_X,
@@ -22,6 +22,7 @@ from range_seg_ros.surfaces.sheet import (
 _AMBIGUOUS = 4.0  # deviations between two surfaces under which depth cannot tell them apart
 _DISTINCT = 1.0  # deviations between them at the smaller one's middle that make a crease
 _MOST_CANDIDATES = 6
+_HOME = _MOST_CANDIDATES  # after the candidates comes a cell of each
 _LANES = CELL * CELL
 
 
@@ -95,14 +96,14 @@ def _candidates(owner: NDArray, cell: int, stride: int, near: NDArray) -> int:
         for j in range(found):
             known |= near[j] == region
         if not known and found < _MOST_CANDIDATES:
-            near[found] = region
+            near[found], near[_HOME + found] = region, cell + step
             found += 1
     return found
 
 
 @helper
 def _predict(
-    regions: NDArray, region: int, cells: NDArray, cell: int, depths: NDArray, k: int
+    regions: NDArray, region: int, home: int, cells: NDArray, cell: int, depths: NDArray, k: int
 ) -> None:
     """Fill depths[k] with the inverse depth of a region's surface at each pixel of a cell."""
     xu, xv, yu, yv = (
@@ -115,7 +116,9 @@ def _predict(
     x, y = cells[RAY_X, cell] - centre * (xu + xv), cells[RAY_Y, cell] - centre * (yu + yv)
     if regions[region, KIND] == PLANE:
         a, b = regions[region, A], regions[region, B]
-        corner = np.float32(a * x + b * y + regions[region, C])
+        corner = np.float32(
+            a * x + b * y + regions[region, C] + warp_at(regions, region, cells, np.uint64(home))
+        )
         per_u, per_v = np.float32(a * xu + b * yu), np.float32(a * xv + b * yv)
         for lane in range(_LANES):
             depths[k, lane] = (
@@ -145,7 +148,7 @@ def _relabel(
     height, width = inverse.shape
     bits = inverse.view(np.int32)
     near, depths = (
-        np.empty(_MOST_CANDIDATES, np.int64),
+        np.empty(2 * _MOST_CANDIDATES, np.int64),
         np.empty((_MOST_CANDIDATES, _LANES), np.float32),
     )
     waiting = 0
@@ -155,7 +158,7 @@ def _relabel(
         if own and found == 1:
             continue
         for k in range(found):
-            _predict(regions, near[k], cells, cell, depths, k)
+            _predict(regions, near[k], near[_HOME + k], cells, cell, depths, k)
         row = np.int64(np.uint32(cell - first) // np.uint32(stride))
         top, left = row * CELL, (cell - first - row * stride) * CELL
         side, sided = 0.0, -1

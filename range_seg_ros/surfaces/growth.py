@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.cells import FIT_LIMIT
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.models import inverse_depth_on
+from range_seg_ros.surfaces.models import inverse_depth_on, warp_at
 from range_seg_ros.surfaces.planes import SCATTER, N, move_sums
 from range_seg_ros.surfaces.sheet import MEAN, MISFIT, RAY_X, RAY_Y, SIGMA, Sheet, Span, Waves
 from range_seg_ros.surfaces.tolerances import waviness
@@ -58,10 +58,10 @@ def list_members(owner: NDArray, regions: NDArray, members: NDArray) -> NDArray:
 
 
 @helper
-def _cost(regions: NDArray, region: int, cells: NDArray, cell: np.uint64) -> float:
+def _cost(regions: NDArray, region: int, cells: NDArray, cell: np.uint64, warp: float) -> float:
     """A cell's squared distance from a surface, in units of the noise's variance."""
     on = inverse_depth_on(regions, region, cells[RAY_X, cell], cells[RAY_Y, cell])
-    return ((cells[MEAN, cell] - on) / cells[SIGMA, cell]) ** 2
+    return ((cells[MEAN, cell] - on - warp) / cells[SIGMA, cell]) ** 2
 
 
 @kernel
@@ -87,11 +87,17 @@ def _grow(
             region = np.int64(owner[other])
             if region == 0 or region == own or region == best:
                 continue
-            cost = _cost(regions, region, cells, cell)
+            cost = _cost(regions, region, cells, cell, warp_at(regions, region, cells, other))
             rough = cells[MISFIT, cell] / cells[SIGMA, cell] ** 2
             if cost < least and cost + rough < _GROW**2 * max(regions[region, SCATTER], 1.0):
                 best, least = region, cost
-        if best == own or (own and least >= _STAY * _cost(regions, own, cells, cell) - _HOLD):
+        if best == own:
+            continue
+        if (
+            own
+            and least
+            >= _STAY * _cost(regions, own, cells, cell, warp_at(regions, own, cells, cell)) - _HOLD
+        ):
             continue
         owner[cell] = best
         for other in around:
@@ -131,9 +137,9 @@ def _dissolve(
         for i in range(starts[region], starts[region + 1]):
             cell, least = np.uint64(members[i]), _UNEXPLAINED
             for k in range(found):
-                cost = _cost(regions, around[k], cells, cell)
+                cost = _cost(regions, around[k], cells, cell, 0.0)
                 least = min(least, cost / max(regions[around[k], SCATTER], 1.0))
-            credit -= least - _cost(regions, region, cells, cell)
+            credit -= least - _cost(regions, region, cells, cell, 0.0)
         if credit > 0:
             for i in range(starts[region], starts[region + 1]):
                 owner[members[i]] = 0

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.contacts import touching_cells
+from range_seg_ros.surfaces.contacts import SEAM, STEPS, touching_cells
 from range_seg_ros.surfaces.planes import (
     COLUMNS,
     KIND,
@@ -27,6 +27,11 @@ _TURN = 10.0  # how fast that shrinks with one minus the cosine between them: to
 _FLOOR = 20.0  # variances added to the allowance, since a few cells can be that far off by chance
 _MOST_SEEN = 6.0  # variances; cap on a large region's own scatter as evidence of wavy noise
 _ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of the allowance: the surest merges go first
+_MOST_STEPS = 0.4  # share of a seam that may be rough in a warp
+_WARP_ANGLE = 5.0  # degrees between regions of one size
+_WARP_POWER = 0.35  # of their ratio, by which that grows: to 25 degrees at a hundred to one
+_MOST_WARP = 25.0  # degrees
+_BUMP_RATIO = 20.0  # a curved region so much smaller than a plane may be a wave in it
 _BY_NOISE = 2.0  # in place of a cosine: no fixed angle decides
 
 
@@ -35,6 +40,14 @@ def merge_coplanar(sheet: Sheet, regions: NDArray) -> NDArray:
     return apply_merges(
         sheet, regions, coplanar_merges(sheet, regions, touching_cells(sheet, len(regions)))
     )
+
+
+def merge_warped(sheet: Sheet, regions: NDArray) -> NDArray:
+    """Merge regions that run into a plane without a step and at a slight angle.
+
+    Real sensors bend a table by many times their noise, most of all in the image's corners.
+    """
+    return apply_merges(sheet, regions, _merge_warped(regions, touching_cells(sheet, len(regions))))
 
 
 def coplanar_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
@@ -110,6 +123,26 @@ def _merge(
             else:
                 merges = turn < share * (1 - cosine) and regions[large, PIXELS] >= least_pixels
             if merges:
+                absorb(regions, parent, large, small)
+    for region in range(parent.size):
+        parent[region] = root(parent, region)
+    return parent
+
+
+@kernel
+def _merge_warped(regions: NDArray, contacts: NDArray) -> NDArray:
+    parent = forest(regions.shape[0])
+    for _ in range(2):  # a region that has grown may take more
+        for pair in range(contacts.shape[0]):
+            large, small = by_size(regions, parent, contacts, pair)
+            if large == small or regions[large, KIND] != PLANE:
+                continue
+            if contacts[pair, STEPS] > _MOST_STEPS * contacts[pair, SEAM] - 1:
+                continue
+            ratio = regions[large, N] / regions[small, N]
+            angle = min(_WARP_ANGLE * ratio**_WARP_POWER, _MOST_WARP)
+            flat = regions[small, KIND] == PLANE or ratio > _BUMP_RATIO
+            if flat and cosine_between(regions, large, small) > np.cos(np.radians(angle)):
                 absorb(regions, parent, large, small)
     for region in range(parent.size):
         parent[region] = root(parent, region)

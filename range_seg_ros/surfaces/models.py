@@ -10,9 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import Scalar, helper
-from range_seg_ros.surfaces.planes import KIND, PLANE, QUADRIC, A, B, C
+from range_seg_ros.surfaces.planes import KIND, PLANE, QUADRIC, A, B, C, steepness_of
+from range_seg_ros.surfaces.sheet import HEIGHT, LEVEL, NX, NY, NZ, RAY_X, RAY_Y, SIGMA
 
 XX, YY, ZZ, XY, XZ, YZ, X, Y, Z, ONE = range(QUADRIC, QUADRIC + 10)
+
+_SURE_LEVEL = 2  # a cell whose flat window is smaller may lie on a crease
+_WARP_NOISE = 2.0  # deviations from its plane that say nothing of a warp
+_WARP_COSINE = 0.95  # 18 degrees; a cell that is turned farther lies on another face
 
 
 @helper
@@ -24,6 +29,21 @@ def inverse_depth_on(r: NDArray, i: int, x: Scalar, y: Scalar) -> float:
     square = x * (r[i, XX] * x + r[i, XY] * y + r[i, XZ]) + y * (r[i, YY] * y + r[i, YZ]) + r[i, ZZ]
     discriminant = linear * linear - 4 * r[i, ONE] * square
     return (np.sqrt(max(discriminant, 0.0)) - linear) / (2 * r[i, ONE])
+
+
+@helper
+def warp_at(r: NDArray, i: int, cells: NDArray, cell: np.uint64) -> float:
+    """How far a plane's own cell shows the sensor to bend it there, beyond the noise."""
+    if r[i, KIND] != PLANE or cells[LEVEL, cell] < _SURE_LEVEL:
+        return 0.0
+    off = cells[HEIGHT, cell] - (
+        r[i, A] * cells[RAY_X, cell] + r[i, B] * cells[RAY_Y, cell] + r[i, C]
+    )
+    beyond = abs(off) - _WARP_NOISE * cells[SIGMA, cell]
+    if beyond <= 0:
+        return 0.0
+    along = r[i, A] * cells[NX, cell] + r[i, B] * cells[NY, cell] + r[i, C] * cells[NZ, cell]
+    return np.sign(off) * beyond if -along > _WARP_COSINE * steepness_of(r, i) else 0.0
 
 
 @helper

@@ -20,6 +20,7 @@ from range_seg_ros.surfaces.merging import (
     coplanar_merges,
     merge_as_published,
     merge_coplanar,
+    merge_warped,
 )
 from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
 from range_seg_ros.surfaces.normals import find_normals
@@ -31,6 +32,9 @@ from range_seg_ros.surfaces.thin_faces import FEWEST_PIXELS, find_thin_faces
 
 _MOST_REGIONS = 16_000  # of cells, and as many of thin faces: two frames' ids must fit in 16 bits
 _JUMP_PASSES = 2  # as published, jump pixels lie on both sides of a step and may touch no label
+
+# The image of regions, their rows, and the region that each one ended up in.
+Finished = tuple[NDArray, NDArray, NDArray]
 
 
 class Segmentation(NamedTuple):
@@ -76,13 +80,17 @@ class Segmenter:
 
 def _finish_refined(
     sheet: Sheet, regions: NDArray, frame: Frame, noise: Noise, config: Config
-) -> tuple[NDArray, NDArray, NDArray]:
-    """Returns the image of regions, their rows, and the region that each one ended up in."""
+) -> Finished:
     regions = merge_coplanar(sheet, split_regions(sheet, regions))
     grow_regions(sheet, regions)
-    regions = _largest(sheet, join_curved(sheet, merge_coplanar(sheet, regions)))
+    regions = join_curved(sheet, merge_coplanar(sheet, regions))
+    regions = _largest(sheet, merge_warped(sheet, regions))
     grow_regions(sheet, regions, dissolve=True)
+    return label_pixels(sheet, regions, frame, noise)
 
+
+def label_pixels(sheet: Sheet, regions: NDArray, frame: Frame, noise: Noise) -> Finished:
+    """From regions of cells to regions of pixels."""
     image = paint_cells(sheet, frame.inverse)
     loose = place_borders(sheet, regions, frame.inverse, noise, image)
     labels, inverse, width = image.reshape(-1), frame.inverse.reshape(-1), image.shape[1]
@@ -99,7 +107,7 @@ def _finish_refined(
 
 def _finish_as_published(
     sheet: Sheet, regions: NDArray, frame: Frame, noise: Noise, config: Config
-) -> tuple[NDArray, NDArray, NDArray]:
+) -> Finished:
     regions = merge_as_published(sheet, regions, config.surface_angle, config.min_surface_pixels)
     regions = _largest(sheet, regions)
     image = paint_cells(sheet, frame.inverse)
