@@ -32,7 +32,7 @@ def drive(film, rate, seconds, topics=WHOLE_JOB, start=Rig.start_node):
         load.play(round(rate * seconds), rate)
         sent_rate = load.sent / (time.monotonic() - began)
         rig.spin(0.5)
-        cpu = 1e3 * (cpu_seconds(node) - cpu) / max(len(load.latencies), 1)
+        cpu = 1e3 * (cpu_seconds(node) - cpu) / (len(load.latencies) or np.nan)
         return len(load.latencies) / load.sent, sent_rate, 1e3 * np.array(load.latencies), cpu
 
 
@@ -106,7 +106,7 @@ def start_up(film, _):
 
 def outputs(_, seconds):
     films = [Film.render(size) for size in SIZES]
-    print("\nCPU ms a frame at 10 Hz, by subscribed output; a share in brackets was all answered")
+    print("\nCPU ms a frame at 10 Hz, by subscribed output; in brackets, the share answered")
     print(f"| Output | {' | '.join(film.name for film in films)} |\n|---{'|---' * len(films)}|")
     for name, topics in {**{topic: [topic] for topic in OUTPUTS}, "all": list(OUTPUTS)}.items():
         runs = [drive(film, 10, seconds / 3, topics) for film in films]

@@ -48,7 +48,7 @@ class Settings:
     """
 
     def __init__(self, node: Node) -> None:
-        given = {name: p.value for name, p in node.get_parameters_by_prefix("").items()}
+        given = {name: node.get_parameter(name).value for name in node.get_parameters_by_prefix("")}
         self.values = Values.checked(given)
         for file in (b for a, b in pairwise(sys.argv) if a == "--params-file"):
             if doubt := _doubt_about(Path(file), given, node.get_fully_qualified_name()):

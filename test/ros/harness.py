@@ -14,6 +14,7 @@ import numpy as np
 import rclpy
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.srv import GetState
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -135,7 +136,7 @@ class Rig:
         """A list of messages for each of the node's topics, once the node is publishing to them."""
         lists = [self.listen(f"{node}/{name}", OUTPUTS[name].message_type) for name in topics]
         self.wait_for(lambda: all(self.node.count_publishers(self._full(node, t)) for t in topics))
-        self.spin(0.3)  # the node learns of a subscriber a little after the subscriber of it
+        self._wait_until_known_to(node)
         return lists
 
     def status(self, wanted=lambda status, values: True, node="range_seg"):
@@ -156,7 +157,7 @@ class Rig:
     def call(self, service, service_type, request):
         client = self.node.create_client(service_type, service)
         self.wait_for(client.service_is_ready)
-        self.spin(0.2)  # a reply is lost if the server has not yet found the client
+        self._wait_until_known_to(service.rpartition("/")[0])
         reply = client.call_async(request)
         self.wait_for(reply.done)
         self.node.destroy_client(client)
@@ -174,6 +175,19 @@ class Rig:
                 logs = "\n".join(process.log for process in self._processes)
                 raise TimeoutError(f"waited {patience:g} s in vain; the processes said:\n{logs}")
             self._executor.spin_once(timeout_sec=0.02)
+
+    def _wait_until_known_to(self, node):
+        """Endpoints are announced in order: a node that answers a new one knows the older ones."""
+        client, replies = self.node.create_client(GetState, f"{node}/get_state"), []
+
+        def answered():
+            replies.append(client.call_async(GetState.Request()))
+            self.spin(0.05)
+            return any(reply.done() for reply in replies)
+
+        self.wait_for(client.service_is_ready)
+        self.wait_for(answered)
+        self.node.destroy_client(client)
 
     def _full(self, *parts):
         return self.node.resolve_topic_name("/".join(parts))
