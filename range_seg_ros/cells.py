@@ -75,6 +75,8 @@ class CellFitter:
         """The result holds until the next call."""
         grid, fits, counts = cells = self._memory(frame, CELL, LEVELS)
         _fit_cells(frame.inverse, grid.first, grid.stride, fits[0], counts)
+        if frame.inverse.shape[0] % CELL or frame.inverse.shape[1] % CELL:
+            _count_overhang(frame.inverse, grid, counts)
         _double_windows(fits, grid.first, grid.end, grid.stride, grid.size)
         return cells
 
@@ -98,6 +100,14 @@ class CellFitter:
             fits[:, MISFIT] = NO_FIT
             self._cells = Cells(grid, fits, np.zeros(grid.rays.shape[1], np.float32))
         return self._cells
+
+
+def _count_overhang(inverse: NDArray, grid: Grid, counts: NDArray) -> None:
+    """Cells that reach past the image's edge get no fit, but their pixels still want labels."""
+    table = counts[grid.first : grid.end].reshape(grid.rows, grid.stride)[:, :-1]
+    for image, line in ((inverse, table[-1]), (inverse.T, table[:, -1])):
+        strip = (image[(len(image) - 1) // CELL * CELL :] > 0).sum(axis=0)
+        line[:] = np.add.reduceat(strip, np.arange(0, len(strip), CELL))
 
 
 @kernel

@@ -23,17 +23,24 @@ def screen(
     """
     height, width = inverse.shape
     bits = inverse.view(np.int32)  # positive floats sort like their bits, which vectorise better
+    flat = bits.reshape(-1)
     flags, words = row_of_flags(width)
     count = 0
     for y in range(height):
         above, row, below = bits[max(y - 1, 0)], bits[y], bits[min(y + 1, height - 1)]
-        for x in range(width - 2):
-            straight = min(row[x], row[x + 2], above[x + 1], below[x + 1])
-            diagonal = min(above[x], above[x + 2], below[x], below[x + 2])
-            flags[x + 1] = _stands_out(row[x + 1], straight, diagonal, noise, min_step)
-        for x, inner in ((0, min(1, width - 1)), (width - 1, max(width - 2, 0))):
-            deepest = min(row[inner], above[x], below[x], above[inner], below[inner])
-            flags[x] = _stands_out(row[x], deepest, deepest, noise, min_step)
+        # Inner rows run on past both ends, since a loop's odd remainder is not vectorised.
+        skip = 0 if 1 < y < height - 2 else 1
+        up, middle = np.uint64(max(y - 1, 0) * width + skip), np.uint64(y * width + skip)
+        down, one = np.uint64(min(y + 1, height - 1) * width + skip), np.uint64(1)
+        for i in range(width - 2 * skip):
+            x = np.uint64(i)
+            a, b, c = up + x, middle + x, down + x
+            straight = min(flat[b - one], flat[b + one], flat[a], flat[c])
+            diagonal = min(flat[a - one], flat[a + one], flat[c - one], flat[c + one])
+            flags[x + np.uint64(skip)] = _stands_out(flat[b], straight, diagonal, noise, min_step)
+        for edge, inner in ((0, min(1, width - 1)), (width - 1, max(width - 2, 0))):
+            deepest = min(row[inner], above[edge], below[edge], above[inner], below[inner])
+            flags[edge] = _stands_out(row[edge], deepest, deepest, noise, min_step)
         count = list_flagged(words, y, rows, columns, count)
     return count
 

@@ -5,10 +5,22 @@ from numpy.typing import NDArray
 
 from range_seg_ros.cells import CELL
 from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.lanes import (
+    as_bits,
+    count_bits,
+    load_cell,
+    magnitude,
+    spread,
+    square_root,
+    store_cell,
+    where,
+)
 from range_seg_ros.noise import DEPTH_SHIFT, Noise
-from range_seg_ros.surfaces.models import inverse_depth_on, warp_at
+from range_seg_ros.surfaces.models import ONE, inverse_depth_on, ray_equation, warp_at
 from range_seg_ros.surfaces.planes import KIND, PIXELS, PLANE, REACH, SX, SY, A, B, C, N
 from range_seg_ros.surfaces.sheet import (
+    COUNT,
+    MEAN,
     RAY_X,
     RAY_Y,
     X_PER_U,
@@ -23,7 +35,7 @@ _AMBIGUOUS = 4.0  # deviations between two surfaces under which depth cannot tel
 _DISTINCT = 1.0  # deviations between them at the smaller one's middle that make a crease
 _MOST_CANDIDATES = 6
 _HOME = _MOST_CANDIDATES  # after the candidates comes a cell of each
-_LANES = CELL * CELL
+_DOWN, _ACROSS = np.indices((CELL, CELL), np.float32) - np.float32((CELL - 1) / 2)
 
 
 def paint_cells(sheet: Sheet, inverse: NDArray) -> NDArray[np.uint16]:
@@ -102,34 +114,13 @@ def _candidates(owner: NDArray, cell: int, stride: int, near: NDArray) -> int:
 
 
 @helper
-def _predict(
-    regions: NDArray, region: int, home: int, cells: NDArray, cell: int, depths: NDArray, k: int
-) -> None:
-    """Fill depths[k] with the inverse depth of a region's surface at each pixel of a cell."""
-    xu, xv, yu, yv = (
-        cells[X_PER_U, cell],
-        cells[X_PER_V, cell],
-        cells[Y_PER_U, cell],
-        cells[Y_PER_V, cell],
-    )
-    centre = np.float32((CELL - 1) / 2)
-    x, y = cells[RAY_X, cell] - centre * (xu + xv), cells[RAY_Y, cell] - centre * (yu + yv)
-    if regions[region, KIND] == PLANE:
-        a, b = regions[region, A], regions[region, B]
-        corner = np.float32(
-            a * x + b * y + regions[region, C] + warp_at(regions, region, cells, np.uint64(home))
-        )
-        per_u, per_v = np.float32(a * xu + b * yu), np.float32(a * xv + b * yv)
-        for lane in range(_LANES):
-            depths[k, lane] = (
-                corner + per_u * np.float32(lane % CELL) + per_v * np.float32(lane // CELL)
-            )
-    else:
-        for lane in range(_LANES):
-            i, j = np.float32(lane % CELL), np.float32(lane // CELL)
-            depths[k, lane] = inverse_depth_on(
-                regions, region, x + i * xu + j * xv, y + i * yu + j * yv
-            )
+def _predict(r: NDArray, i: int, x: Scalar, y: Scalar, warp: float) -> Scalar:
+    """`inverse_depth_on` for all the rays of a cell."""
+    if r[i, KIND] == PLANE:
+        return r[i, A] * x + r[i, B] * y + (r[i, C] + warp)
+    linear, discriminant = ray_equation(r, i, x, y)
+    root = square_root(where(discriminant < 0, 0, discriminant))
+    return (root - linear) * (0.5 / r[i, ONE])
 
 
 @kernel
@@ -146,51 +137,68 @@ def _relabel(
 ) -> int:
     first, _, stride, _ = span
     height, width = inverse.shape
-    bits = inverse.view(np.int32)
-    near, depths = (
-        np.empty(2 * _MOST_CANDIDATES, np.int64),
-        np.empty((_MOST_CANDIDATES, _LANES), np.float32),
-    )
+    near = np.empty(2 * _MOST_CANDIDATES, np.int64)
+    across, down = load_cell(_ACROSS, 0, 0), load_cell(_DOWN, 0, 0)
+    # Stand-ins for a cell that overhangs the image.
+    depth_patch, label_patch = np.zeros((CELL, CELL), np.float32), np.zeros((CELL, CELL), np.uint16)
     waiting = 0
     for rim in range(rims.size):
-        cell = np.int64(rims[rim])
-        own, found = np.int64(owner[cell]), _candidates(owner, cell, stride, near)
+        cell = np.uint64(rims[rim])
+        own, found = np.int64(owner[cell]), _candidates(owner, np.int64(cell), stride, near)
         if own and found == 1:
             continue
+        row = np.int64(np.uint32(rims[rim] - first) // np.uint32(stride))
+        top, left = row * CELL, (rims[rim] - first - row * stride) * CELL
+        whole = top + CELL <= height and left + CELL <= width
+        for lane in range(0 if whole else CELL * CELL):
+            v, u = top + lane // CELL, left + lane % CELL
+            depth_patch[lane // CELL, lane % CELL] = (
+                inverse[v, u] if v < height and u < width else 0
+            )
+        w = load_cell(inverse, top, left) if whole else load_cell(depth_patch, 0, 0)
+        x = cells[RAY_X, cell] + across * cells[X_PER_U, cell] + down * cells[X_PER_V, cell]
+        y = cells[RAY_Y, cell] + across * cells[Y_PER_U, cell] + down * cells[Y_PER_V, cell]
+
+        best, held, least = spread(0), spread(0), spread(np.inf)
+        fits = close = least < 0
         for k in range(found):
-            _predict(regions, near[k], near[_HOME + k], cells, cell, depths, k)
-        row = np.int64(np.uint32(cell - first) // np.uint32(stride))
-        top, left = row * CELL, (cell - first - row * stride) * CELL
-        side, sided = 0.0, -1
-        for j in range(min(CELL, height - top)):
-            for i in range(min(CELL, width - left)):
-                v, u, lane = np.uint64(top + j), np.uint64(left + i), np.uint64(j * CELL + i)
-                w = inverse[v, u]
-                if w == 0:
-                    continue
-                sigma = by_depth[np.uint64(bits[v, u] >> DEPTH_SHIFT)]
-                best, second, least, next_least = 0, 0, np.float32(1e30), np.float32(1e30)
-                for k in range(found):
-                    off = abs(w - depths[k, lane])
-                    second = best if off < least else (k if off < next_least else second)
-                    best = k if off < least else best
-                    least, next_least = min(least, off), min(next_least, max(least, off))
-                low, high = np.uint64(min(best, second)), np.uint64(max(best, second))
-                gap = depths[low, lane] - depths[high, lane]
-                close = found > 1 and abs(gap) < np.float32(_AMBIGUOUS) * sigma
-                if close:  # the line where the surfaces cross is surer than one noisy pixel
-                    if sided != best * second + (best + second) * _LANES:
-                        sided = best * second + (best + second) * _LANES
-                        side = _crease_side(regions, near[low], near[high], sigma)
-                    best = np.int64(low if side * gap >= 0 else high)
-                region = near[np.uint64(best)] if found else 0
-                if not least <= regions[np.uint64(region), REACH] * sigma:
-                    region = 0
-                if region == 0 or (close and own == 0):
-                    loose[np.uint64(waiting)] = (top + j) * width + left + i
-                    waiting += 1
-                if region != own:
-                    labels[v, u] = region
-                    regions[np.uint64(own), PIXELS] -= 1
-                    regions[np.uint64(region), PIXELS] += 1
+            region, home = near[k], np.uint64(near[_HOME + k])
+            sigma = by_depth[np.uint64(np.float32(cells[MEAN, home]).view(np.int32) >> DEPTH_SHIFT)]
+            depth = _predict(regions, region, x, y, warp_at(regions, region, cells, home))
+            off, gap = magnitude(w - depth), depth - held
+            lead = least - off
+            # Where two surfaces nearly meet, the line where they cross is surer than a noisy pixel.
+            doubtful = magnitude(gap) < _AMBIGUOUS * sigma
+            for j in range(k if as_bits(doubtful) else 0):
+                pair = doubtful & (magnitude(best - near[j]) < 0.5)
+                if as_bits(pair):
+                    side = _crease_side(regions, region, near[j], sigma)
+                    lead, close = where(pair, gap * side, lead), close | pair
+            wins = spread(0) < lead
+            best, held, least = (
+                where(wins, region, best),
+                where(wins, depth, held),
+                where(wins, off, least),
+            )
+            fits = fits | (off < regions[region, REACH] * sigma)
+
+        measured = spread(0) < w
+        best = where(fits & measured, best, 0)
+        if whole:
+            store_cell(labels, top, left, best)
+        else:
+            store_cell(label_patch, 0, 0, best)
+            for lane in range(CELL * CELL):
+                if depth_patch[lane // CELL, lane % CELL] > 0:
+                    labels[top + lane // CELL, left + lane % CELL] = label_patch[
+                        lane // CELL, lane % CELL
+                    ]
+        regions[own, PIXELS] -= cells[COUNT, cell]
+        for k in range(found):
+            regions[near[k], PIXELS] += count_bits(as_bits(magnitude(best - near[k]) < 0.5))
+        in_doubt = as_bits(measured) & (as_bits(best < 0.5) | (0 if own else as_bits(close)))
+        while in_doubt:
+            lane = count_bits((in_doubt - 1) & ~in_doubt)
+            loose[np.uint64(waiting)] = (top + (lane >> 2)) * width + left + (lane & 3)
+            waiting, in_doubt = waiting + 1, in_doubt & (in_doubt - 1)
     return waiting

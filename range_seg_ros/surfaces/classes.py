@@ -19,6 +19,7 @@ from range_seg_ros.surfaces.sheet import (
     Span,
 )
 
+_LIFT, _COMPONENT = 2.0, 127  # a key is a cosine plus 2, with the component in its lowest bits
 _BLOCK = 512  # cells compared with all means while they are in the fastest cache
 _PRIOR = 1.0  # how many deviations of its normal a cell gives up to side with a neighbour
 
@@ -38,22 +39,29 @@ def _classify(
         means[k, 0], means[k, 1], means[k, 2] = direction(
             components[k, MEAN_X], components[k, MEAN_Y]
         )
-    nearest = np.empty(_BLOCK, np.float32)
-    chosen = np.empty(_BLOCK, np.int32)
+    # Positive floats sort like their bits, so one maximum finds both the cosine and the component.
+    keys = np.empty(_BLOCK, np.int32)
+    nearest = keys.view(np.float32)
     for block in range(first, end, _BLOCK):
         start, length = np.uint64(block), min(_BLOCK, end - block)
         for i in range(length):
-            nearest[i], chosen[i] = -2, NO_CLASS
+            keys[i] = 0
         for k in range(means.shape[0]):
             x, y, z = means[k, 0], means[k, 1], means[k, 2]
             for i in range(length):
                 cell = start + np.uint64(i)
-                cosine = x * cells[NX, cell] + y * cells[NY, cell] + z * cells[NZ, cell]
-                chosen[i] = np.int32(k) if cosine > nearest[i] else chosen[i]
-                nearest[i] = max(nearest[i], cosine)
+                lifted = (
+                    np.float32(_LIFT)
+                    + x * cells[NX, cell]
+                    + y * cells[NY, cell]
+                    + z * cells[NZ, cell]
+                )
+                keys[i] = max(
+                    keys[i], np.int32(np.float32(lifted).view(np.int32) & ~_COMPONENT | k)
+                )
         for i in range(length):
             cell = start + np.uint64(i)
-            classes[cell] = chosen[i] if cells[LEVEL, cell] > 0 else np.int32(NO_CLASS)
+            classes[cell] = keys[i] & _COMPONENT if cells[LEVEL, cell] > 0 else NO_CLASS
         for i in range(length if use_prior else 0):
             cell = block + i
             own, other = classes[np.uint64(cell)], classes[np.uint64(cell - 1)]
@@ -63,5 +71,5 @@ def _classify(
             doubt = _PRIOR * cells[SIGMA, cell] / (cells[HEIGHT, cell] * width)  # radians
             cosine = means[other, 0] * cells[NX, cell] + means[other, 1] * cells[NY, cell]
             cosine += means[other, 2] * cells[NZ, cell]
-            if 2 * (nearest[i] - cosine) < doubt * doubt:
+            if 2 * (nearest[i] - _LIFT - cosine) < doubt * doubt:
                 classes[cell] = other

@@ -20,6 +20,19 @@ def touching_cells(sheet: Sheet, count: int, across_holes: bool = True) -> NDArr
     return _of_cells(sheet.rims(), sheet.owner, sheet.cells, sheet.span, hole, count)
 
 
+@kernel
+def renumbered(contacts: NDArray, numbers: NDArray) -> NDArray:
+    """The contacts after regions have merged and taken these numbers."""
+    pairs, heads = np.empty((contacts.shape[0] + 1, 5), np.int32), np.zeros(numbers.size, np.int32)
+    for old in range(contacts.shape[0]):
+        a, b = np.int64(numbers[contacts[old, 0]]), np.int64(numbers[contacts[old, 1]])
+        if a != b:
+            pair = _note(pairs, heads, a, b)
+            pairs[pair, SEAM] += contacts[old, SEAM]
+            pairs[pair, STEPS] += contacts[old, STEPS]
+    return pairs[1 : heads[0] + 1]
+
+
 @helper
 def _note(pairs: NDArray, heads: NDArray, a: int, b: int) -> int:
     """Find or add a pair. heads[0] counts the rows in use, and row 0 takes any overflow."""

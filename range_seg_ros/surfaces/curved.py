@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.contacts import touching_cells
 from range_seg_ros.surfaces.growth import list_members
-from range_seg_ros.surfaces.merging import absorb, apply_merges, by_size, forest
+from range_seg_ros.surfaces.merging import absorb, by_size, forest
 from range_seg_ros.surfaces.models import write_plane_as_quadric
 from range_seg_ros.surfaces.planes import (
     COLUMNS,
@@ -56,15 +55,14 @@ _SHAPE_RATIO = 1.5  # a cylinder or sphere against the free patch, which has mor
 _SHAPE_SLACK = 0.3
 
 
-def join_curved(sheet: Sheet, regions: NDArray) -> NDArray:
+def curved_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
     """Merge touching regions that one smooth patch fits as well as their own models do.
 
     That keeps the faces of a prism apart: planes fit them better than any patch across an edge.
     """
-    contacts, members = touching_cells(sheet, len(regions)), sheet.scratch[0]
+    members = sheet.scratch[0]
     starts = list_members(sheet.owner, regions, members)
-    parent = _join(regions, contacts, starts, members, sheet.cells, sheet.grid.size**2, sheet.waves)
-    return apply_merges(sheet, regions, parent)
+    return _join(regions, contacts, starts, members, sheet.cells, sheet.grid.size**2, sheet.waves)
 
 
 @kernel

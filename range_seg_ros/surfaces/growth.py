@@ -83,6 +83,12 @@ def _grow(
             np.uint64(at + stride),
         )
         best, least = own, np.inf
+        if own:
+            least = (
+                _STAY * _cost(regions, own, cells, cell, warp_at(regions, own, cells, cell)) - _HOLD
+            )
+            if least <= 0:
+                continue
         for other in around:
             region = np.int64(owner[other])
             if region == 0 or region == own or region == best:
@@ -92,12 +98,6 @@ def _grow(
             if cost < least and cost + rough < _GROW**2 * max(regions[region, SCATTER], 1.0):
                 best, least = region, cost
         if best == own:
-            continue
-        if (
-            own
-            and least
-            >= _STAY * _cost(regions, own, cells, cell, warp_at(regions, own, cells, cell)) - _HOLD
-        ):
             continue
         owner[cell] = best
         for other in around:

@@ -1,10 +1,12 @@
 """The merging of touching regions that one plane fits."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.surfaces.contacts import SEAM, STEPS, touching_cells
+from range_seg_ros.surfaces.contacts import SEAM, STEPS, renumbered, touching_cells
 from range_seg_ros.surfaces.planes import (
     COLUMNS,
     KIND,
@@ -22,6 +24,9 @@ from range_seg_ros.surfaces.planes import (
 from range_seg_ros.surfaces.sheet import Sheet, Waves, renumber, root
 from range_seg_ros.surfaces.tolerances import waviness
 
+# Adds up the sums of the contacts that it merges, and returns the region that each one became.
+Rule = Callable[[Sheet, NDArray, NDArray], NDArray]
+
 _MERGE = 2.6  # deviations by which one plane may miss the smaller region, if the two are parallel
 _TURN = 10.0  # how fast that shrinks with one minus the cosine between them: to 0.65 at 30 degrees
 _FLOOR = 20.0  # variances added to the allowance, since a few cells can be that far off by chance
@@ -35,23 +40,26 @@ _BUMP_RATIO = 20.0  # a curved region so much smaller than a plane may be a wave
 _BY_NOISE = 2.0  # in place of a cosine: no fixed angle decides
 
 
-def merge_coplanar(sheet: Sheet, regions: NDArray) -> NDArray:
-    """Merge touching regions while one plane fits both within the noise."""
-    return apply_merges(
-        sheet, regions, coplanar_merges(sheet, regions, touching_cells(sheet, len(regions)))
-    )
-
-
-def merge_warped(sheet: Sheet, regions: NDArray) -> NDArray:
+def warped_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
     """Merge regions that run into a plane without a step and at a slight angle.
 
     Real sensors bend a table by many times their noise, most of all in the image's corners.
     """
-    return apply_merges(sheet, regions, _merge_warped(regions, touching_cells(sheet, len(regions))))
+    return _merge_warped(regions, contacts)
+
+
+def merge_regions(sheet: Sheet, regions: NDArray, *rules: Rule) -> NDArray:
+    """Merge touching regions by each rule in turn, and return the rows of those that are left."""
+    contacts = touching_cells(sheet, len(regions))
+    for rule in rules:
+        parent = rule(sheet, regions, contacts)
+        regions = apply_merges(sheet, regions, parent)
+        contacts = renumbered(contacts, parent)
+    return regions
 
 
 def coplanar_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
-    """Merge the sums of coplanar contacts, and return the region that each one became."""
+    """Merge regions while one plane fits both within the noise."""
     return _merge(regions, contacts, sheet.grid.size, sheet.waves, _BY_NOISE, 0)
 
 

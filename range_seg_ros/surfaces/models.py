@@ -21,13 +21,19 @@ _WARP_COSINE = 0.95  # 18 degrees; a cell that is turned farther lies on another
 
 
 @helper
+def ray_equation(r: NDArray, i: int, x: Scalar, y: Scalar) -> tuple[Scalar, Scalar]:
+    """The linear term and the discriminant of the quadratic in 1/z where a ray meets a quadric."""
+    linear = r[i, X] * x + r[i, Y] * y + r[i, Z]
+    square = x * (r[i, XX] * x + r[i, XY] * y + r[i, XZ]) + y * (r[i, YY] * y + r[i, YZ]) + r[i, ZZ]
+    return linear, linear * linear - 4 * r[i, ONE] * square
+
+
+@helper
 def inverse_depth_on(r: NDArray, i: int, x: Scalar, y: Scalar) -> float:
     """A ray that misses a curved surface gets about the depth of its silhouette."""
     if r[i, KIND] == PLANE:
         return r[i, A] * x + r[i, B] * y + r[i, C]
-    linear = r[i, X] * x + r[i, Y] * y + r[i, Z]
-    square = x * (r[i, XX] * x + r[i, XY] * y + r[i, XZ]) + y * (r[i, YY] * y + r[i, YZ]) + r[i, ZZ]
-    discriminant = linear * linear - 4 * r[i, ONE] * square
+    linear, discriminant = ray_equation(r, i, x, y)
     return (np.sqrt(max(discriminant, 0.0)) - linear) / (2 * r[i, ONE])
 
 

@@ -12,15 +12,15 @@ from range_seg_ros.noise import Noise, measure_noise
 from range_seg_ros.surfaces.borders import paint_cells, place_borders
 from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.contacts import touching_pixels
-from range_seg_ros.surfaces.curved import join_curved
+from range_seg_ros.surfaces.curved import curved_merges
 from range_seg_ros.surfaces.growth import grow_regions
 from range_seg_ros.surfaces.loose import extend_surfaces, label_jumps
 from range_seg_ros.surfaces.merging import (
     apply_merges,
     coplanar_merges,
     merge_as_published,
-    merge_coplanar,
-    merge_warped,
+    merge_regions,
+    warped_merges,
 )
 from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
 from range_seg_ros.surfaces.normals import find_normals
@@ -81,10 +81,10 @@ class Segmenter:
 def _finish_refined(
     sheet: Sheet, regions: NDArray, frame: Frame, noise: Noise, config: Config
 ) -> Finished:
-    regions = merge_coplanar(sheet, split_regions(sheet, regions))
+    regions = merge_regions(sheet, split_regions(sheet, regions), coplanar_merges)
     grow_regions(sheet, regions)
-    regions = join_curved(sheet, merge_coplanar(sheet, regions))
-    regions = _largest(sheet, merge_warped(sheet, regions))
+    regions = merge_regions(sheet, regions, coplanar_merges, curved_merges, warped_merges)
+    regions = _largest(sheet, regions)
     grow_regions(sheet, regions, dissolve=True)
     return label_pixels(sheet, regions, frame, noise)
 
