@@ -92,10 +92,19 @@ def beside_opencv(name: str, score: str) -> list[str]:
 
 
 def surfaces() -> Rows:
-    yield ["Set", "Faces", "Curved correct", "Flat correct", "OpenCV", "OpenCV tuned"]
+    yield [
+        "Set",
+        "Faces",
+        "Curved correct",
+        "Flat correct",
+        "OpenCV",
+        "OpenCV tuned",
+        "One component",
+    ]
     for name in reference("abw", *TABLETOPS) + RENDERED:
         counts = cells(ours(name), "true_surfaces", "curved_correct")
-        yield [name, *counts, *beside_opencv(name, "flat_correct")]
+        single = cells(evaluate(samples(name), Config(surface_components=1)), "flat_correct")
+        yield [name, *counts, *beside_opencv(name, "flat_correct"), *single]
 
 
 def classes() -> Rows:

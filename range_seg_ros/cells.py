@@ -4,7 +4,6 @@ Cells are stored row by row in flat arrays, with one empty cell after each row a
 and below. A neighbour is then a fixed offset away, and no loop needs a test for the image's edge.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +50,7 @@ class Cells(NamedTuple):
     counts: NDArray[np.float32]
 
 
-@lru_cache(maxsize=4)
-def _grid(camera: Camera, shape: tuple[int, int], size: int, levels: int) -> Grid:
+def _grid(camera: Camera, shape: tuple[int, ...], size: int, levels: int) -> Grid:
     margin = 2 ** (levels - 1) + 1  # empty rows, enough for the largest window to overhang
     rows, columns = -(-shape[0] // size), -(-shape[1] // size)
     u, v = (np.arange(n) * size + (size - 1) / 2 for n in (columns, rows))
@@ -70,6 +68,7 @@ class CellFitter:
 
     def __init__(self) -> None:
         self._cells: Cells | None = None
+        self._layout: tuple = ()
 
     def fit_cells(self, frame: Frame) -> Cells:
         """The result holds until the next call."""
@@ -94,8 +93,9 @@ class CellFitter:
         return cells
 
     def _memory(self, frame: Frame, size: int, levels: int) -> Cells:
-        grid = _grid(frame.camera, frame.inverse.shape, size, levels)
-        if self._cells is None or self._cells.grid is not grid:
+        layout = (frame.camera, frame.inverse.shape, size, levels)
+        if self._cells is None or self._layout != layout:
+            grid, self._layout = _grid(*layout), layout
             fits = np.zeros((levels, 4, grid.rays.shape[1]), np.float32)
             fits[:, MISFIT] = NO_FIT
             self._cells = Cells(grid, fits, np.zeros(grid.rays.shape[1], np.float32))

@@ -20,8 +20,8 @@ class Rays(NamedTuple):
     y: NDArray[np.float32]
 
 
-@lru_cache(maxsize=4)
-def pixel_rays(camera: Camera, shape: tuple[int, int]) -> Rays:
+@lru_cache(maxsize=8)
+def pixel_rays(camera: Camera, shape: tuple[int, ...]) -> Rays:
     """The ray of every pixel of an image of this shape."""
     return rays_at(camera, np.arange(shape[1]), np.arange(shape[0]))
 

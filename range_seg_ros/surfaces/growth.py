@@ -14,7 +14,7 @@ _GROW = 2.5  # deviations from a surface within which a cell may join it
 # A cell leaves its region for a cost under this share of the present one, less this many variances.
 # Noise alone then moves no border.
 _STAY = 0.5
-_HOLD = 0.7
+_HOLD = 0.5
 # A region is a sliver if giving it up costs under so many variances, plus so many for each cell.
 _BASE = 8.0
 _PRICE = 1.4

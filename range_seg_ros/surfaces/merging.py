@@ -9,6 +9,7 @@ from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.surfaces.contacts import SEAM, STEPS, renumbered, touching_cells
 from range_seg_ros.surfaces.planes import (
     COLUMNS,
+    GRAIN,
     KIND,
     NOISE,
     PIXELS,
@@ -32,11 +33,15 @@ _TURN = 10.0  # how fast that shrinks with one minus the cosine between them: to
 _FLOOR = 20.0  # variances added to the allowance, since a few cells can be that far off by chance
 _MOST_SEEN = 6.0  # variances; cap on a large region's own scatter as evidence of wavy noise
 _ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of the allowance: the surest merges go first
-_MOST_STEPS = 0.4  # share of a seam that may be rough in a warp
+_LEAST_SEAM = (
+    1.2  # smooth cells of a seam, per root of the smaller region's cells: one of its sides
+)
+_STEP_WEIGHT = 3.0  # smooth cells that one step in the seam cancels, itself included
 _WARP_ANGLE = 5.0  # degrees between regions of one size
 _WARP_POWER = 0.35  # of their ratio, by which that grows: to 25 degrees at a hundred to one
 _MOST_WARP = 25.0  # degrees
-_BUMP_RATIO = 20.0  # a curved region so much smaller than a plane may be a wave in it
+_BUMP_RATIO = 16.0  # a curved region so much smaller than a plane may be a wave in it
+_THIN = 2.0  # times the variance, for a strip of pixels, which runs through more waves than a patch
 _BY_NOISE = 2.0  # in place of a cosine: no fixed angle decides
 
 
@@ -126,6 +131,7 @@ def _merge(
                 added -= regions[large, RESIDUAL] + regions[small, RESIDUAL]
                 seen = min(regions[large, SCATTER] * (1 - n / m), _MOST_SEEN)
                 variance = regions[small, NOISE] / n * max(waviness(n * size * size, waves), seen)
+                variance *= _THIN if regions[small, GRAIN] == 0 else 1.0
                 allowed = _MERGE**2 * n * m / (n + m) / (1 + _TURN * turn) + _FLOOR
                 merges = added < share * variance * allowed
             else:
@@ -145,7 +151,8 @@ def _merge_warped(regions: NDArray, contacts: NDArray) -> NDArray:
             large, small = by_size(regions, parent, contacts, pair)
             if large == small or regions[large, KIND] != PLANE:
                 continue
-            if contacts[pair, STEPS] > _MOST_STEPS * contacts[pair, SEAM] - 1:
+            smooth = contacts[pair, SEAM] - _STEP_WEIGHT * contacts[pair, STEPS]
+            if smooth < _LEAST_SEAM * np.sqrt(regions[small, N]):
                 continue
             ratio = regions[large, N] / regions[small, N]
             angle = min(_WARP_ANGLE * ratio**_WARP_POWER, _MOST_WARP)

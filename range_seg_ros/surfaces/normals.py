@@ -34,7 +34,10 @@ from range_seg_ros.surfaces.sheet import (
 )
 from range_seg_ros.surfaces.tolerances import slant_gain
 
-_FLAT = 1.4  # deviations; a window of pure noise stays under this, one over a crease does not
+# A window is flat if its residual is under so many deviations.
+_FLAT_LARGE = 1.4  # pure noise stays under this, and a crease does not
+_FLAT_MIDDLE = 0.9  # stricter: where the large window failed, a crease is near
+_FLAT_SMALL = 1.7  # more lenient: the last chance of a small ball
 _ANY_WINDOW = 30.0  # deviations; as published, a window need only be free of jumps
 _JUMP = 3.5  # deviations; a cell farther than this from its window's plane holds a jump
 
@@ -72,7 +75,8 @@ def _choose_windows(
     for level in range(1, fits.shape[0]):
         fit = fits[level]
         far, middle = (1 << level) - 1, 1 << (level - 1)
-        limit = np.float32((_FLAT * limits[level]) ** 2)
+        flat = _FLAT_SMALL if level == 1 else (_FLAT_MIDDLE if level == 2 else _FLAT_LARGE)
+        limit = np.float32((flat * limits[level]) ** 2)
         rank = np.int32((_TOP_RANK - level) << _LEVEL_SHIFT)
         for i in range(end - first):
             cell = start + np.uint64(i)

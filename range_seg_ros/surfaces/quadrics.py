@@ -20,6 +20,7 @@ PX, PY, PZ, QX, QY, QZ, TRUST, _TERM = range(8)
 POINT_ROWS = _TERM + TERMS + 1
 # Rows of `work`: the normal equations, whose last column becomes the solution, and then the frame.
 _C0, _C1, _C2, _K, _S, _T, _M, _ALONG, _ACROSS, _UP, _ORIGIN = range(TERMS + 4)
+_GRAZING = 0.3  # cosine by which a point near a silhouette may seem to face away
 _AXIS_TURNS = 3  # each leaves about the square of the error before it
 
 
@@ -60,7 +61,9 @@ def misfit(points: NDArray, start: int, stop: int, r: NDArray, i: int, cap: floa
         gz = 2 * r[i, ZZ] * z + r[i, XZ] * x + r[i, YZ] * y + r[i, Z]
         value = 0.5 * (x * (gx + r[i, X]) + y * (gy + r[i, Y]) + z * (gz + r[i, Z])) + r[i, ONE]
         squared = (value * points[TRUST, p]) ** 2 / (gx * gx + gy * gy + gz * gz)
-        total += squared if squared < cap else cap
+        # The inside of a mug lies on the same cylinder as its outside, but faces the other way.
+        hidden = gx * x + gy * y + gz * z > _GRAZING * z * np.sqrt(gx * gx + gy * gy + gz * gz)
+        total += squared if squared < cap and not hidden else cap
     return total / (stop - start)
 
 

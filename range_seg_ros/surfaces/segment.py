@@ -100,8 +100,8 @@ def label_pixels(sheet: Sheet, regions: NDArray, frame: Frame, noise: Noise) -> 
     count, spare = len(regions), min(loose.size // FEWEST_PIXELS, _MOST_REGIONS)
     regions = np.concatenate((regions, np.zeros((spare, COLUMNS))))
     regions = regions[: find_thin_faces(loose, regions, count, *pixels, sheet.marks)]
-    contacts = touching_pixels(loose, labels, width, len(regions))
     label_jumps(loose, regions, inverse, noise.by_depth, width, True, labels)
+    contacts = touching_pixels(loose, labels, width, len(regions))
     return image, regions, coplanar_merges(sheet, regions, contacts)
 
 

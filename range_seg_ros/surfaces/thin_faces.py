@@ -38,11 +38,11 @@ from range_seg_ros.surfaces.planes import (
 FEWEST_PIXELS = 25  # of a piece of a thin face; pieces that touch merge afterwards
 _SEED_PIXELS = 7  # of 3x3 that must be loose; a line of flying pixels has fewer
 _SEED_MISFIT = 1.5  # deviations
-_ON_FACE = 3.5  # deviations from a thin face within which a pixel may join it
+_ON_FACE = 4.5  # deviations from a thin face within which a pixel may join it
 _JITTER = 0.1  # pixels of sideways error, which adds noise on a steep face
 _LEAST_FACING = 0.08  # cosine; a steeper "face" is a ramp of flying pixels
 _REFIT_GROWTH = 1.3  # the factor by which a face grows between fits
-_DEEPEST_CLAIM = 3  # pixels into a neighbouring surface
+_DEEPEST_CLAIM = 4  # pixels into a neighbouring surface
 # Marks on pixels. One that is queued counts on from 1 by its steps into other surfaces.
 _QUEUED, _SPENT = 1, 255
 
