@@ -26,7 +26,8 @@ setup(
     install_requires=[line for line in REQUIREMENTS if not line.startswith("#")],
     extras_require={
         "ros": ROS_WHEELS,
-        "test": ["hypothesis", "pytest"],  # colcon picks pytest when it is named here
+        # colcon picks pytest when it is named here.
+        "test": ["hypothesis", "pytest", "scikit-learn"],
         "lint": ["mypy", "ruff", "types-PyYAML"],
     },
     data_files=[

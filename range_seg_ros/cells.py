@@ -80,7 +80,7 @@ class CellFitter:
         return cells
 
     def fit_pixels(self, frame: Frame, jump: float) -> Cells:
-        """As published: each pixel is a cell, unless a neighbour's depth differs by `jump` metres."""
+        """As published: a cell for each pixel. A step of `jump` metres marks a jump."""
         grid, fits, counts = cells = self._memory(frame, 1, _PIXEL_LEVELS)
         margin = grid.first // grid.stride
         inverse = np.pad(frame.inverse, ((margin, margin), (0, 1))).reshape(-1)

@@ -48,9 +48,12 @@ def read_frame(depth: ArrayLike, camera: Camera, config: Config) -> Frame:
         farthest = min(farthest, _SATURATED - 1)
     inverse = np.empty(image.shape, np.float32)
     with np.errstate(over="ignore", invalid="ignore"):  # what overflows is no depth
-        values = np.require(image, np.uint16 if is_16_bit else np.float32, "CAE").reshape(-1)
+        values = np.require(image, np.uint16 if is_16_bit else np.float32, ["C", "A", "E"]).reshape(
+            -1
+        )
         values.flags.writeable = False  # one compiled signature, whoever owns the memory
-        _invert(values, *np.array([1 / scale, nearest, farthest], np.float32), inverse.reshape(-1))
+        per_metre, nearest, farthest = np.array([1 / scale, nearest, farthest], np.float32)
+        _invert(values, per_metre, nearest, farthest, inverse.reshape(-1))
     rounded = is_integer or _is_whole_millimetres(inverse.reshape(-1))
     return Frame(inverse, camera, (scale if is_integer else _MILLIMETRE) if rounded else 0.0)
 

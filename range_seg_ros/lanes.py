@@ -139,8 +139,9 @@ def load_cell(_: Any, image: Any, top: Any, left: Any) -> Any:
         a, b, c, d = (
             builder.load(row, align=4) for row in _row_pointers(context, builder, signature, values)
         )
-        halves = (_shuffle(builder, *pair, list(range(2 * _SIDE))) for pair in ((a, b), (c, d)))
-        return _shuffle(builder, *halves, list(range(_COUNT)))
+        half = list(range(2 * _SIDE))
+        upper, lower = _shuffle(builder, a, b, half), _shuffle(builder, c, d, half)
+        return _shuffle(builder, upper, lower, list(range(_COUNT)))
 
     return Lanes(image, types.int64, types.int64), generate
 

@@ -54,7 +54,7 @@ jobs:
           numpy=$(python3 -c "import numpy; print(numpy.__version__[0])")
           python3 -m venv --system-site-packages .venv
           .venv/bin/pip install "numpy==$numpy.*" -r src/range_seg_ros/requirements.txt
-          .venv/bin/pip install --upgrade pytest hypothesis
+          .venv/bin/pip install --upgrade pytest hypothesis scikit-learn
       - name: Build and test
         env:
           PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1"

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.cells import CELL
-from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel, signed
 from range_seg_ros.lanes import (
     as_bits,
     count_bits,
@@ -144,10 +144,10 @@ def _relabel(
     waiting = 0
     for rim in range(rims.size):
         cell = np.uint64(rims[rim])
-        own, found = np.int64(owner[cell]), _candidates(owner, np.int64(cell), stride, near)
+        own, found = signed(owner[cell]), _candidates(owner, signed(cell), stride, near)
         if own and found == 1:
             continue
-        row = np.int64(np.uint32(rims[rim] - first) // np.uint32(stride))
+        row = signed(np.uint32(rims[rim] - first) // np.uint32(stride))
         top, left = row * CELL, (rims[rim] - first - row * stride) * CELL
         whole = top + CELL <= height and left + CELL <= width
         for lane in range(0 if whole else CELL * CELL):

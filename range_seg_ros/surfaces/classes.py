@@ -63,13 +63,13 @@ def _classify(
             cell = start + np.uint64(i)
             classes[cell] = keys[i] & _COMPONENT if cells[LEVEL, cell] > 0 else NO_CLASS
         for i in range(length if use_prior else 0):
-            cell = block + i
-            own, other = classes[np.uint64(cell)], classes[np.uint64(cell - 1)]
-            if own == other or own == NO_CLASS or other != classes[cell - stride] or other < 0:
+            at = block + i
+            own, other = classes[np.uint64(at)], classes[np.uint64(at - 1)]
+            if own == other or own == NO_CLASS or other != classes[at - stride] or other < 0:
                 continue
-            width = (size << int(cells[LEVEL, cell])) * cells[X_PER_U, cell]
-            doubt = _PRIOR * cells[SIGMA, cell] / (cells[HEIGHT, cell] * width)  # radians
-            cosine = means[other, 0] * cells[NX, cell] + means[other, 1] * cells[NY, cell]
-            cosine += means[other, 2] * cells[NZ, cell]
+            width = (size << int(cells[LEVEL, at])) * cells[X_PER_U, at]
+            doubt = _PRIOR * cells[SIGMA, at] / (cells[HEIGHT, at] * width)  # radians
+            cosine = means[other, 0] * cells[NX, at] + means[other, 1] * cells[NY, at]
+            cosine += means[other, 2] * cells[NZ, at]
             if 2 * (nearest[i] - _LIFT - cosine) < doubt * doubt:
-                classes[cell] = other
+                classes[at] = other

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.cells import FIT_LIMIT
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.surfaces.sheet import MEAN, MISFIT, SIGMA, TILT_U, TILT_V, Sheet, Span
 
 _WIDEST_HOLE = 24  # pixels of missing depth across which two regions still count as touching
@@ -25,7 +25,7 @@ def renumbered(contacts: NDArray, numbers: NDArray) -> NDArray:
     """The contacts after regions have merged and taken these numbers."""
     pairs, heads = np.empty((contacts.shape[0] + 1, 5), np.int32), np.zeros(numbers.size, np.int32)
     for old in range(contacts.shape[0]):
-        a, b = np.int64(numbers[contacts[old, 0]]), np.int64(numbers[contacts[old, 1]])
+        a, b = signed(numbers[contacts[old, 0]]), signed(numbers[contacts[old, 1]])
         if a != b:
             pair = _note(pairs, heads, a, b)
             pairs[pair, SEAM] += contacts[old, SEAM]
@@ -60,10 +60,10 @@ def _of_cells(
     pairs, heads = np.empty((_PAIRS_PER_REGION * count, 5), np.int32), np.zeros(count, np.int32)
     for i in range(rims.size):
         cell = np.uint32(rims[i])
-        region = np.int64(owner[cell])
+        region = signed(owner[cell])
         if region == 0:
             continue
-        room = stride - 1 - np.int64(cell % np.uint32(stride))
+        room = stride - 1 - signed(cell % np.uint32(stride))
         for step, most, tilt in ((1, room, TILT_U), (stride, end, TILT_V)):
             at, apart = np.uint64(cell + step), 1
             if owner[at] == region:
@@ -74,7 +74,7 @@ def _of_cells(
                 at, apart = at + np.uint64(step), apart + 1
             if owner[at] == 0 or owner[at] == region:
                 continue
-            pair = _note(pairs, heads, region, np.int64(owner[at]))
+            pair = _note(pairs, heads, region, signed(owner[at]))
             rise = 0.5 * (cells[tilt, cell] + cells[tilt, at]) * size * apart
             gap = abs(cells[MEAN, at] - cells[MEAN, cell] - rise)
             pairs[pair, SEAM] += 1
@@ -87,21 +87,21 @@ def touching_pixels(pixels: NDArray, labels: NDArray, width: int, count: int) ->
     """The pairs of regions that meet at these pixels of a flat label image."""
     pairs, heads = np.empty((_PAIRS_PER_REGION * count, 5), np.int32), np.zeros(count, np.int32)
     for i in range(pixels.size):
-        pixel = np.int64(pixels[i])
-        region = np.int64(labels[pixel])
+        pixel = signed(pixels[i])
+        region = signed(labels[pixel])
         if region == 0:
             continue
         last = region
         for other in beside(pixel, width, labels.size):
             if labels[other] != 0 and labels[other] != region and labels[other] != last:
-                last = np.int64(labels[other])
+                last = signed(labels[other])
                 _note(pairs, heads, region, last)
     return pairs[1 : heads[0] + 1]
 
 
 @helper
 def beside(pixel: int, width: int, total: int) -> tuple[np.uint64, ...]:
-    """A pixel's four neighbours in a flat image. At the image's edge it stands in for them itself."""
+    """A pixel's four neighbours in a flat image, or itself in place of those past the edge."""
     column = np.uint32(pixel) % np.uint32(width)
     return (
         np.uint64(pixel - (column > 0)),

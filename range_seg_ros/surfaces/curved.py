@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.surfaces.growth import list_members
 from range_seg_ros.surfaces.merging import absorb, by_size, forest
 from range_seg_ros.surfaces.models import write_plane_as_quadric
@@ -79,7 +79,7 @@ def _join(
     parent, tail, chain = forest(count), forest(count), np.zeros(count, np.int64)
     tried = np.zeros(contacts.shape[0])
     points, work = np.empty((POINT_ROWS, 2 * _SAMPLES)), np.empty((TERMS + 4, TERMS + 1))
-    trial, zero, half = np.zeros((1, COLUMNS)), np.int64(0), np.int64(_SAMPLES)
+    trial, zero, half = np.zeros((1, COLUMNS)), signed(0), signed(_SAMPLES)
     for region in range(1, count):
         write_plane_as_quadric(regions, region)
     for least_cosine in _COSINES:
@@ -96,7 +96,7 @@ def _join(
                 continue
             middle = _sample(large, m, half, chain, starts, members, cells, points, zero)
             end = _sample(small, n, half, chain, starts, members, cells, points, middle)
-            if fit_patch(points, end, np.int64(CURVED), work, trial) < _LEAST_JOIN:
+            if fit_patch(points, end, signed(CURVED), work, trial) < _LEAST_JOIN:
                 continue
             expected, cap = waviness(n * area, waves), _OUTLIER * waviness(m * area, waves)
             old_small = misfit(points, middle, end, regions, small, cap)
@@ -132,8 +132,8 @@ def _name_shape(
     trial: NDArray,
 ) -> None:
     """Give a region the simplest shape that fits about as well as any."""
-    zero = np.int64(0)
-    if fit_patch(points, end, np.int64(CURVED), work, trial) < _LEAST_BEND:
+    zero = signed(0)
+    if fit_patch(points, end, signed(CURVED), work, trial) < _LEAST_BEND:
         regions[region, KIND] = PLANE
         refit(regions, region)
         return
@@ -144,7 +144,7 @@ def _name_shape(
         return
     _adopt(trial, best, regions, region)
     allowed = _SHAPE_RATIO * best + _SHAPE_SLACK
-    for kind in (np.int64(SPHERE), np.int64(CYLINDER)):
+    for kind in (signed(SPHERE), signed(CYLINDER)):
         if fit_patch(points, end, kind, work, trial) > 0:
             scatter = misfit(points, zero, end, trial, zero, cap)
             if scatter < allowed:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import Scalar, helper, kernel
 
 # A component is one row of these.
 WEIGHT, MEAN_X, MEAN_Y, VAR_X, COV_XY, VAR_Y = range(6)
@@ -14,8 +14,8 @@ _NEGLIGIBLE = -16.0  # log of a responsibility too small to count
 
 
 @helper
-def _exp(x: float) -> float:
-    """exp for -16 <= x <= 0 to 1e-4, as a series squared five times. Unlike libm's it vectorises."""
+def _exp(x: Scalar) -> Scalar:
+    """exp for -16 <= x <= 0 to 1e-4, as a series squared five times, which vectorises."""
     t = np.float32(x) * np.float32(1 / 32)
     y = np.float32(1 / 24) + t * np.float32(1 / 120)
     y = np.float32(1) + t * (

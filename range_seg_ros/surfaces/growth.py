@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.cells import FIT_LIMIT
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.surfaces.models import inverse_depth_on, warp_at
 from range_seg_ros.surfaces.planes import SCATTER, N, move_sums
 from range_seg_ros.surfaces.sheet import MEAN, MISFIT, RAY_X, RAY_Y, SIGMA, Sheet, Span, Waves
@@ -70,12 +70,12 @@ def _grow(
 ) -> None:
     done = 0
     while done < waiting:
-        at = np.int64(queue[done])
+        at = signed(queue[done])
         done += 1
         cell = np.uint64(at)
         if cells[MISFIT, cell] >= FIT_LIMIT:
             continue
-        own = np.int64(owner[cell])
+        own = signed(owner[cell])
         around = (
             np.uint64(at - 1),
             np.uint64(at + 1),
@@ -90,7 +90,7 @@ def _grow(
             if least <= 0:
                 continue
         for other in around:
-            region = np.int64(owner[other])
+            region = signed(owner[other])
             if region == 0 or region == own or region == best:
                 continue
             cost = _cost(regions, region, cells, cell, warp_at(regions, region, cells, other))

@@ -6,7 +6,7 @@ Images are flat here, and `loose` lists indices into them.
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
+from range_seg_ros.compiled import kernel, signed
 from range_seg_ros.noise import DEPTH_SHIFT
 from range_seg_ros.surfaces.contacts import beside
 from range_seg_ros.surfaces.models import inverse_depth_on
@@ -33,8 +33,8 @@ def extend_surfaces(
         if labels[pixel]:
             continue
         tried = 0
-        for other in beside(np.int64(pixel), width, labels.size):
-            region = np.int64(labels[other])
+        for other in beside(signed(pixel), width, labels.size):
+            region = signed(labels[other])
             if region == 0 or region == tried:
                 continue
             tried = region
@@ -55,18 +55,18 @@ def label_jumps(
     refined: bool,
     labels: NDArray,
 ) -> None:
-    """Each takes the commonest label of its eight neighbours; if refined, of those near in depth."""
+    """Each takes its eight neighbours' commonest label; if refined, of those near in depth."""
     bits = inverse.view(np.int32)
     chosen, votes = np.zeros(loose.size, np.uint16), np.empty(9, np.uint16)
     for s in range(loose.size):
-        pixel = np.int64(loose[s])
+        pixel = signed(loose[s])
         if labels[pixel]:
             continue
         reach = _JUMP_REACH * by_depth[bits[pixel] >> DEPTH_SHIFT] if refined else np.inf
         left, right, above, below = beside(pixel, width, labels.size)
         cast = most = 0
-        for middle in range(np.int64(above), np.int64(below) + 1, width):
-            for at in range(middle + np.int64(left) - pixel, middle + np.int64(right) - pixel + 1):
+        for middle in range(signed(above), signed(below) + 1, width):
+            for at in range(middle + signed(left) - pixel, middle + signed(right) - pixel + 1):
                 other = np.uint64(at)
                 if labels[other] and abs(inverse[other] - inverse[pixel]) < reach:
                     votes[cast], cast, same = labels[other], cast + 1, 0

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.surfaces.contacts import SEAM, STEPS, renumbered, touching_cells
 from range_seg_ros.surfaces.planes import (
     COLUMNS,
@@ -69,7 +69,7 @@ def coplanar_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArra
 
 
 def merge_as_published(sheet: Sheet, regions: NDArray, angle: float, least_pixels: int) -> NDArray:
-    """Large regions absorb neighbours within the angle, small ones join them, and again the first."""
+    """Large regions absorb neighbours within the angle, before and after small ones join them."""
     for step in ("by angle", "small", "by angle"):
         contacts = touching_cells(sheet, len(regions), across_holes=False)
         if step == "small":
@@ -100,7 +100,7 @@ def forest(count: int) -> NDArray:
 @helper
 def by_size(regions: NDArray, parent: NDArray, contacts: NDArray, pair: int) -> tuple[int, int]:
     """The regions that a contact joins by now, the larger first."""
-    a, b = root(parent, np.int64(contacts[pair, 0])), root(parent, np.int64(contacts[pair, 1]))
+    a, b = root(parent, signed(contacts[pair, 0])), root(parent, signed(contacts[pair, 1]))
     return (a, b) if regions[a, N] >= regions[b, N] else (b, a)
 
 
@@ -174,7 +174,7 @@ def _absorb_small(regions: NDArray, contacts: NDArray, least_pixels: int) -> NDA
             largest[small] = large
     for small in range(1, parent.size):
         if regions[small, PIXELS] < least_pixels <= regions[largest[small], PIXELS]:
-            absorb(regions, parent, np.int64(largest[small]), small)
+            absorb(regions, parent, signed(largest[small]), small)
     return parent
 
 

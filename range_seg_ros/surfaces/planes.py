@@ -6,7 +6,7 @@ A plane is 1/z = a*x + b*y + c in ray coordinates. Sums add when regions merge.
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.flags import list_flagged, row_of_flags
 from range_seg_ros.surfaces.sheet import (
     COUNT,
@@ -152,7 +152,7 @@ def move_sums(
     starts, sums = scratch[0], np.empty(SUMS)
     inertia = (size * size - 1) / 12  # variance of a pixel's position within its cell
     # The empty cell after each row ends the last run of a region.
-    for run in range(list_flagged(words, np.int64(0), scratch[1], starts, np.int64(0)) - 1):
+    for run in range(list_flagged(words, signed(0), scratch[1], starts, signed(0)) - 1):
         start, n = np.uint64(starts[run]), starts[run + 1] - starts[run]
         gainer, loser = owner[start], before[start]
         if gainer == loser:

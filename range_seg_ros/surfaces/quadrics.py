@@ -51,7 +51,7 @@ def fit_patch(points: NDArray, count: int, kind: int, work: NDArray, trial: NDAr
 
 @helper
 def misfit(points: NDArray, start: int, stop: int, r: NDArray, i: int, cap: float) -> float:
-    """The mean squared distance of these points from a quadric, in units of the noise's variance."""
+    """The mean squared distance of these points from a quadric, over the noise's variance."""
     total = 0.0
     for j in range(stop - start):
         p = np.uint64(start) + np.uint64(j)

@@ -33,7 +33,7 @@ _LEFT, _UP = 1, 2
 def connect_regions(sheet: Sheet, refined: bool) -> NDArray:
     """Number the connected regions of each class in `sheet.owner`, and fit their planes.
 
-    Parallel planes share a class, so the refined method connects cells only where their planes meet.
+    Parallel planes share a class, so when refined, cells connect only where their planes meet.
     """
     _link(sheet.classes, sheet.cells, sheet.span, 1.0 if refined else np.inf, sheet.scratch[0])
     count = _connect(sheet.classes, sheet.span, sheet.scratch, sheet.owner)

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.cells import Grid
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.flags import list_flagged, row_of_flags
 
-# The rows of Sheet.cells. First the cell's own fit and count of pixels, then its rays, as in cells.py.
+# The rows of Sheet.cells. First the cell's own fit, count and rays, as in cells.py.
 MEAN, SLOPE_U, SLOPE_V, MISFIT, COUNT = range(5)
 RAY_X, RAY_Y, X_PER_U, X_PER_V, Y_PER_U, Y_PER_V = range(5, 11)
 # Then its chosen window: inverse depth at the cell, slopes per pixel, level (0: none), unit normal.
@@ -15,7 +15,7 @@ HEIGHT, TILT_U, TILT_V, LEVEL, NX, NY, NZ = range(11, 18)
 SIGMA = 18  # the noise there
 NO_CLASS = -1
 
-# The first cell, the end of the last row, the offset of the cell below, and a cell's side in pixels.
+# The first cell, the end of the last row, the offset of the cell below, and pixels to a side.
 Span = tuple[int, int, int, int]
 # The noise's growth with patch size, and the share of its variance that lies within a cell.
 Waves = tuple[float, float]
@@ -53,7 +53,7 @@ def _find_rims(owner: NDArray, counts: NDArray, span: Span, scratch: NDArray) ->
         differs = (own != owner[cell - one]) | (own != owner[cell + one]) | (own == 0)
         differs |= (own != owner[cell - row]) | (own != owner[cell + row])
         flags[cell] = differs & (counts[cell] > 0)
-    return list_flagged(words, np.int64(0), scratch[1], scratch[0], np.int64(0))
+    return list_flagged(words, signed(0), scratch[1], scratch[0], signed(0))
 
 
 @kernel

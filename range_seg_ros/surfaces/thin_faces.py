@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.cells import CELL
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.noise import DEPTH_SHIFT
 from range_seg_ros.surfaces.contacts import beside
 from range_seg_ros.surfaces.models import inverse_depth_on
@@ -67,7 +67,7 @@ def find_thin_faces(
     bits = inverse.view(np.int32)
     queue = np.empty(min(labels.size, 4 * loose.size) + 9, np.int32)
     for s in range(loose.size):
-        seed = np.int64(loose[s])
+        seed = signed(loose[s])
         if labels[seed] or marks[seed] or count == regions.shape[0]:
             continue
         taken = _gather_seed(seed, inverse, width, labels, marks, queue)
@@ -91,9 +91,9 @@ def find_thin_faces(
         for claiming in (False, True):
             done, fitted = 0, taken
             while done < taken and (taken >= FEWEST_PIXELS or not claiming):
-                at, done = np.int64(queue[done]), done + 1
+                at, done = signed(queue[done]), done + 1
                 for pixel in beside(at, width, labels.size):
-                    other = np.int64(labels[pixel])
+                    other = signed(labels[pixel])
                     if marks[pixel] or inverse[pixel] == 0 or (other and not claiming):
                         continue
                     x, y, w = ray_x[pixel], ray_y[pixel], inverse[pixel]
@@ -135,7 +135,7 @@ def _gather_seed(
 ) -> int:
     """Queue the free pixels of the 3x3 about a seed, and count them."""
     for other in beside(seed, width, labels.size):
-        if np.int64(other) == seed:
+        if signed(other) == seed:
             return 0
     free = 0
     for down in range(-1, 2):
