@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.camera import Camera
 from range_seg_ros.compiled import kernel
-from range_seg_ros.frame import Frame
+from range_seg_ros.frame import Frame, is_blank
 from range_seg_ros.rays import rays_at
 
 CELL = 4  # pixels a side: two cells fit across the narrowest face that noise lets one find
@@ -43,11 +43,16 @@ class Grid(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """`fits[level, field, cell]` is of the window with that top-left cell; `counts` are pixels."""
+    """`fits[level, field, cell]` is of the window with that top-left cell; `counts` are pixels.
+
+    The rows before cell `first` and from `end` on have no depth, and their windows are not fitted.
+    """
 
     grid: Grid
     fits: NDArray[np.float32]
     counts: NDArray[np.float32]
+    first: int
+    end: int
 
 
 def _grid(camera: Camera, shape: tuple[int, ...], size: int, levels: int) -> Grid:
@@ -72,16 +77,15 @@ class CellFitter:
 
     def fit_cells(self, frame: Frame) -> Cells:
         """The result holds until the next call."""
-        grid, fits, counts = cells = self._memory(frame, CELL, LEVELS)
+        grid, fits, counts, _, _ = self._memory(frame, CELL, LEVELS)
         _fit_cells(frame.inverse, grid.first, grid.stride, fits[0], counts)
         if frame.inverse.shape[0] % CELL or frame.inverse.shape[1] % CELL:
             _count_overhang(frame.inverse, grid, counts)
-        _double_windows(fits, grid.first, grid.end, grid.stride, grid.size)
-        return cells
+        return _with_windows(grid, fits, counts)
 
     def fit_pixels(self, frame: Frame, jump: float) -> Cells:
         """As published: a cell for each pixel. A step of `jump` metres marks a jump."""
-        grid, fits, counts = cells = self._memory(frame, 1, _PIXEL_LEVELS)
+        grid, fits, counts, _, _ = self._memory(frame, 1, _PIXEL_LEVELS)
         margin = grid.first // grid.stride
         inverse = np.pad(frame.inverse, ((margin, margin), (0, 1))).reshape(-1)
         counts[:] = usable = inverse > 0
@@ -89,8 +93,7 @@ class CellFitter:
             other = np.roll(inverse, step)
             usable &= (other == 0) | (abs(inverse - other) <= jump * inverse * other)
         fits[0, MEAN], fits[0, MISFIT] = inverse, NO_FIT * ~usable
-        _double_windows(fits, grid.first, grid.end, grid.stride, grid.size)
-        return cells
+        return _with_windows(grid, fits, counts)
 
     def _memory(self, frame: Frame, size: int, levels: int) -> Cells:
         layout = (frame.camera, frame.inverse.shape, size, levels)
@@ -98,8 +101,24 @@ class CellFitter:
             grid, self._layout = _grid(*layout), layout
             fits = np.zeros((levels, 4, grid.rays.shape[1]), np.float32)
             fits[:, MISFIT] = NO_FIT
-            self._cells = Cells(grid, fits, np.zeros(grid.rays.shape[1], np.float32))
+            self._cells = Cells(grid, fits, np.zeros(grid.rays.shape[1], np.float32), 0, 0)
         return self._cells
+
+
+def _with_windows(grid: Grid, fits: NDArray, counts: NDArray) -> Cells:
+    first, end = _measured_rows(counts, grid.first, grid.end, grid.stride)
+    # Windows reach into the empty rows below, which must not keep an earlier frame's fits.
+    _double_windows(fits, first, min(end + grid.first, grid.end), grid.stride, grid.size)
+    return Cells(grid, fits, counts, first, end)
+
+
+@kernel
+def _measured_rows(counts: NDArray, first: int, end: int, stride: int) -> tuple[int, int]:
+    while end > first and counts[np.uint64(end - 1)] == 0:
+        end -= 1
+    while first < end and counts[np.uint64(first)] == 0:
+        first += 1
+    return first // stride * stride, (end + stride - 1) // stride * stride
 
 
 def _count_overhang(inverse: NDArray, grid: Grid, counts: NDArray) -> None:
@@ -117,12 +136,17 @@ def _fit_cells(inverse: NDArray, first: int, stride: int, fit: NDArray, counts: 
     columns = width // CELL
     tile = np.empty((CELL * CELL, columns), np.float32)  # one row per pixel of a cell, to vectorise
     for row in range(height // CELL):
+        start = np.uint64(first + row * stride)
+        if is_blank(inverse[row * CELL : (row + 1) * CELL].reshape(-1)):
+            for column in range(columns):
+                cell = start + np.uint64(column)
+                fit[MEAN, cell], fit[MISFIT, cell], counts[cell] = zero, NO_FIT, zero
+            continue
         for j in range(CELL):
             line = inverse[row * CELL + j]
             for column in range(columns):
                 for i in range(CELL):
                     tile[j * CELL + i, column] = line[np.uint64(CELL * column + i)]
-        start = np.uint64(first + row * stride)
         for column in range(columns):
             base = zero  # depths count from the cell's nearest, or float32 squares would cancel
             for k in range(CELL * CELL):

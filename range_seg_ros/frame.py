@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from range_seg_ros.camera import Camera
-from range_seg_ros.compiled import kernel
+from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.config import Config
 from range_seg_ros.limits import check_size
 from range_seg_ros.rays import Rays, pixel_rays
@@ -18,6 +18,7 @@ _MILLIMETRE = 0.001
 _SATURATED = 65535  # the largest 16-bit value, which drivers send for "out of range"
 # Metres. Beyond these, squares of inverse depth leave the range of float32.
 _NEAREST, _FARTHEST = 1e-6, 1e6
+_BLANK_PROBE = 97  # pixels between the first looks at a stretch that may be empty
 _STEP_SAMPLES = 256  # pixels that must all be whole millimetres for floats to count as rounded
 
 
@@ -69,6 +70,18 @@ def _checked(depth: ArrayLike) -> NDArray:
         raise ValueError(f"depth must hold integers or floats, not {image.dtype}")
     check_size(image.shape[1], image.shape[0])
     return image.filled(0) if hasattr(image, "filled") else image  # a masked pixel has no depth
+
+
+@helper
+def is_blank(inverse: NDArray) -> bool:
+    """Whether a flat stretch of an image has no depth. Quick either way."""
+    bits, found = inverse.view(np.int32), np.int32(0)
+    for i in range(0, bits.size, _BLANK_PROBE):
+        if bits[i]:
+            return False
+    for i in range(bits.size):
+        found = np.int32(found | bits[i])
+    return bool(found == 0)
 
 
 @kernel

@@ -60,8 +60,8 @@ def measure_noise(cells: Cells, depth_step: float) -> Noise:
         float(grid.rays[X_PER_U, grid.first + grid.rows // 2 * grid.stride + grid.columns // 2])
     )
     bits = fits.view(np.int32)
-    _measure_by_depth(fits, bits, grid.first, grid.end, depth_step, pitch, by_depth)
-    growth = _measure_by_level(fits, bits, grid.first, grid.end, by_depth, by_level)
+    _measure_by_depth(fits, bits, cells.first, cells.end, depth_step, pitch, by_depth)
+    growth = _measure_by_level(fits, bits, cells.first, cells.end, by_depth, by_level)
     return Noise(by_depth, by_level, growth)
 
 

@@ -152,3 +152,14 @@ def test_the_examples_in_the_docs_run(page, capsys):
     )
     exec("\n".join(examples), {})
     assert "plane" in capsys.readouterr().out
+
+
+def test_rows_without_depth_keep_nothing_of_an_earlier_frame():
+    full = box_before_wall()
+    band = np.where((np.arange(240) // 50 == 1)[:, None], full + 0.5, 0)
+    pipeline = Pipeline()
+    pipeline.process(full, CAMERA)
+    after, fresh = pipeline.process(band, CAMERA), Pipeline().process(band, CAMERA)
+    assert np.array_equal(after.labels > 0, band > 0)
+    assert after.surfaces.table["pixels"].tolist() == fresh.surfaces.table["pixels"].tolist()
+    assert after.surfaces.table["offset"] == pytest.approx(fresh.surfaces.table["offset"])

@@ -7,6 +7,7 @@ from range_seg_ros.boundaries.gaps import DIAGONAL_WEIGHT, FAINTEST, gap_unit
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
 from range_seg_ros.compiled import Scalar, helper, kernel
 from range_seg_ros.flags import list_flagged, row_of_flags
+from range_seg_ros.frame import is_blank
 
 
 @kernel
@@ -28,6 +29,8 @@ def screen(
     count = 0
     for y in range(height):
         above, row, below = bits[max(y - 1, 0)], bits[y], bits[min(y + 1, height - 1)]
+        if is_blank(inverse[y]):
+            continue
         # Inner rows run on past both ends, since a loop's odd remainder is not vectorised.
         skip = 0 if 1 < y < height - 2 else 1
         up, middle = np.uint64(max(y - 1, 0) * width + skip), np.uint64(y * width + skip)

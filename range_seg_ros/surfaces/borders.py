@@ -28,7 +28,6 @@ from range_seg_ros.surfaces.sheet import (
     Y_PER_U,
     Y_PER_V,
     Sheet,
-    Span,
 )
 
 _AMBIGUOUS = 4.0  # deviations between two surfaces under which depth cannot tell them apart
@@ -40,8 +39,8 @@ _DOWN, _ACROSS = np.indices((CELL, CELL), np.float32) - np.float32((CELL - 1) / 
 
 def paint_cells(sheet: Sheet, inverse: NDArray) -> NDArray[np.uint16]:
     """A label image in which every measured pixel has its cell's region."""
-    labels = np.empty(inverse.shape, np.uint16)
-    _paint(inverse, sheet.owner, sheet.span, labels)
+    grid, labels = sheet.grid, np.empty(inverse.shape, np.uint16)
+    _paint(inverse, sheet.owner, grid.first, grid.stride, grid.size, labels)
     return labels
 
 
@@ -53,7 +52,8 @@ def place_borders(
         sheet.rims(),
         sheet.owner,
         sheet.cells,
-        sheet.span,
+        sheet.grid.first,
+        sheet.grid.stride,
         regions,
         inverse,
         noise.by_depth,
@@ -64,16 +64,21 @@ def place_borders(
 
 
 @kernel
-def _paint(inverse: NDArray, owner: NDArray, span: Span, labels: NDArray) -> None:
-    first, _, stride, size = span
+def _paint(
+    inverse: NDArray, owner: NDArray, first: int, stride: int, size: int, labels: NDArray
+) -> None:
     height, width = inverse.shape
+    # A cell of four pixels is one word of the line, and a cell of one pixel a quarter of it.
     line = np.empty(stride * CELL, np.uint16)
+    words = line.view(np.uint64)
     for row in range((height + size - 1) // size):
         start = np.uint64(first + row * stride)
         for column in range(stride):
-            region = np.uint16(owner[start + np.uint64(column)])
-            for i in range(CELL):
-                line[np.uint64(column * size + i)] = region
+            region = np.uint64(owner[start + np.uint64(column)])
+            if size == CELL:
+                words[column] = region * np.uint64(0x0001000100010001)
+            else:
+                line[column] = region
         for v in range(row * size, min(row * size + size, height)):
             for u in range(width):
                 labels[np.uint64(v), u] = line[u] * np.uint16(inverse[np.uint64(v), u] > 0)
@@ -128,14 +133,15 @@ def _relabel(
     rims: NDArray,
     owner: NDArray,
     cells: NDArray,
-    span: Span,
+    first: int,
+    stride: int,
     regions: NDArray,
     inverse: NDArray,
     by_depth: NDArray,
     labels: NDArray,
     loose: NDArray,
 ) -> int:
-    first, _, stride, _ = span
+
     height, width = inverse.shape
     near = np.empty(2 * _MOST_CANDIDATES, np.int64)
     across, down = load_cell(_ACROSS, 0, 0), load_cell(_DOWN, 0, 0)

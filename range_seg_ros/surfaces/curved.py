@@ -61,7 +61,7 @@ def curved_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
     That keeps the faces of a prism apart: planes fit them better than any patch across an edge.
     """
     members = sheet.scratch[0]
-    starts = list_members(sheet.owner, regions, members)
+    starts = list_members(sheet.owner, sheet.span, regions, members)
     return _join(regions, contacts, starts, members, sheet.cells, sheet.grid.size**2, sheet.waves)
 
 

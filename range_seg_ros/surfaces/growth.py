@@ -32,7 +32,7 @@ def grow_regions(sheet: Sheet, regions: NDArray, dissolve: bool = False) -> None
     owner, before = sheet.owner, sheet.owner.copy()
     if dissolve:
         members = sheet.scratch[0]
-        starts = list_members(owner, regions, members)
+        starts = list_members(owner, sheet.span, regions, members)
         _dissolve(owner, regions, starts, members, sheet.cells, sheet.span, sheet.waves)
     _grow(
         owner, regions, sheet.cells, sheet.grid.stride, sheet.scratch.reshape(-1), sheet.rims().size
@@ -41,13 +41,14 @@ def grow_regions(sheet: Sheet, regions: NDArray, dissolve: bool = False) -> None
 
 
 @kernel
-def list_members(owner: NDArray, regions: NDArray, members: NDArray) -> NDArray:
+def list_members(owner: NDArray, span: Span, regions: NDArray, members: NDArray) -> NDArray:
     """Sort cells by region into `members`. Returns where each region's cells start."""
     starts, ends = np.zeros(regions.shape[0] + 1, np.int64), np.zeros(regions.shape[0], np.int64)
     for region in range(1, regions.shape[0]):
         starts[region + 1], ends[region] = starts[region] + int(regions[region, N]), starts[region]
     current, place = 0, 0
-    for cell in range(owner.size):
+    for i in range(span[1] - span[0]):
+        cell = np.uint64(span[0]) + np.uint64(i)
         if owner[cell] != current:
             ends[current], current = place, owner[cell]
             place = ends[current]
@@ -73,8 +74,7 @@ def _grow(
         at = signed(queue[done])
         done += 1
         cell = np.uint64(at)
-        if cells[MISFIT, cell] >= FIT_LIMIT:
-            continue
+
         own = signed(owner[cell])
         around = (
             np.uint64(at - 1),
@@ -82,6 +82,11 @@ def _grow(
             np.uint64(at - stride),
             np.uint64(at + stride),
         )
+        rival = False
+        for other in around:
+            rival |= (owner[other] != own) & (owner[other] != 0)
+        if not rival or cells[MISFIT, cell] >= FIT_LIMIT:
+            continue
         best, least = own, np.inf
         if own:
             least = (

@@ -22,7 +22,7 @@ from range_seg_ros.surfaces.planes import (
     joint_residual,
     refit,
 )
-from range_seg_ros.surfaces.sheet import Sheet, Waves, renumber, root
+from range_seg_ros.surfaces.sheet import Sheet, Waves, root
 from range_seg_ros.surfaces.tolerances import waviness
 
 # Adds up the sums of the contacts that it merges, and returns the region that each one became.
@@ -84,7 +84,7 @@ def merge_as_published(sheet: Sheet, regions: NDArray, angle: float, least_pixel
 def apply_merges(sheet: Sheet, regions: NDArray, parent: NDArray) -> NDArray:
     """Number the regions that are left from 1, in the sheet and in the rows that it returns."""
     count = _close_ranks(regions, parent)
-    renumber(sheet.owner, parent)
+    sheet.renumber(parent)
     return regions[:count]
 
 

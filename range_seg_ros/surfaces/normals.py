@@ -10,7 +10,6 @@ from range_seg_ros.cells import FIT_LIMIT, Cells
 from range_seg_ros.compiled import kernel
 from range_seg_ros.noise import DEPTH_SHIFT, Noise
 from range_seg_ros.surfaces.sheet import (
-    COUNT,
     HEIGHT,
     LEVEL,
     MEAN,
@@ -51,12 +50,11 @@ _SHIFT_BITS, _SHIFT_MASK = 4, 15
 def find_normals(sheet: Sheet, fitted: Cells, noise: Noise, refined: bool) -> None:
     """Start the sheet for a new frame, and give it the normals."""
     cells, fits = sheet.cells, fitted.fits
-    cells[:COUNT], cells[COUNT] = fits[0], fitted.counts
-    sheet.waves = (noise.growth, float(noise.by_level[0]) ** 2)
+    sheet.start(fitted, noise)
     limits = noise.by_level if refined else np.full(len(fits), _ANY_WINDOW, np.float32)
     _choose_windows(fits, cells, noise.by_depth, limits, sheet.span, sheet.scratch)
     _read_windows(fits, sheet.scratch[0], sheet.span, cells)
-    _to_normals(cells, 1.0 if refined else _ANY_WINDOW)
+    _to_normals(cells, sheet.span, 1.0 if refined else _ANY_WINDOW)
 
 
 @kernel
@@ -67,8 +65,9 @@ def _choose_windows(
     first, end, stride, _ = span
     best, own, across = keys[0], keys[1], keys[2]
     sigma, pitch, bits = cells[SIGMA], cells[X_PER_U], cells[MEAN].view(np.int32)
-    for i in range(sigma.size):
-        sigma[i] = by_depth[np.uint64(max(bits[i], 0) >> DEPTH_SHIFT)]
+    for i in range(end - first):
+        cell = np.uint64(first) + np.uint64(i)
+        sigma[cell] = by_depth[np.uint64(max(bits[cell], 0) >> DEPTH_SHIFT)]
     for i in range(best.size):
         best[i] = own[i] = across[i] = _NONE
     start = np.uint64(first)
@@ -115,8 +114,10 @@ def _read_windows(fits: NDArray, best: NDArray, span: Span, cells: NDArray) -> N
 
 
 @kernel
-def _to_normals(cells: NDArray, leeway: float) -> None:
-    for cell in range(cells.shape[1]):
+def _to_normals(cells: NDArray, span: Span, leeway: float) -> None:
+    first, end = span[0], span[1]
+    for i in range(end - first):
+        cell = np.uint64(first) + np.uint64(i)
         # The plane is 1/z = a*x + b*y + c in ray coordinates, and (a, b, c) is normal to it.
         slope_u, slope_v = cells[TILT_U, cell], cells[TILT_V, cell]
         xu, xv = cells[X_PER_U, cell], cells[X_PER_V, cell]
@@ -131,7 +132,8 @@ def _to_normals(cells: NDArray, leeway: float) -> None:
         towards = np.float32(-1) / length if length > 0 else np.float32(0)
         cells[NX, cell], cells[NY, cell], cells[NZ, cell] = a * towards, b * towards, c * towards
     limit = np.float32((leeway * _JUMP) ** 2)
-    for cell in range(cells.shape[1]):
+    for i in range(end - first):
+        cell = np.uint64(first) + np.uint64(i)
         steepness = cells[TILT_U, cell] ** 2 + cells[TILT_V, cell] ** 2
         gain = slant_gain(steepness / (cells[HEIGHT, cell] * cells[X_PER_U, cell]) ** 2)
         variance = cells[SIGMA, cell] ** 2 * gain

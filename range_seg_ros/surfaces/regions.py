@@ -17,7 +17,6 @@ from range_seg_ros.surfaces.sheet import (
     Sheet,
     Span,
     Waves,
-    renumber,
     root,
 )
 from range_seg_ros.surfaces.tolerances import waviness
@@ -37,7 +36,7 @@ def connect_regions(sheet: Sheet, refined: bool) -> NDArray:
     """
     _link(sheet.classes, sheet.cells, sheet.span, 1.0 if refined else np.inf, sheet.scratch[0])
     count = _connect(sheet.classes, sheet.span, sheet.scratch, sheet.owner)
-    renumber(sheet.owner, sheet.scratch[2])
+    sheet.renumber(sheet.scratch[2])
     return sum_regions(sheet, count)
 
 

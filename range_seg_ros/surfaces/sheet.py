@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import Grid
+from range_seg_ros.cells import Cells, Grid
 from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.flags import list_flagged, row_of_flags
+from range_seg_ros.noise import Noise
 
 # The rows of Sheet.cells. First the cell's own fit, count and rays, as in cells.py.
 MEAN, SLOPE_U, SLOPE_V, MISFIT, COUNT = range(5)
@@ -15,7 +16,7 @@ HEIGHT, TILT_U, TILT_V, LEVEL, NX, NY, NZ = range(11, 18)
 SIGMA = 18  # the noise there
 NO_CLASS = -1
 
-# The first cell, the end of the last row, the offset of the cell below, and pixels to a side.
+# Where the rows with depth start and end, the offset of the cell below, and pixels to a side.
 Span = tuple[int, int, int, int]
 # The noise's growth with patch size, and the share of its variance that lies within a cell.
 Waves = tuple[float, float]
@@ -37,6 +38,18 @@ class Sheet:
         self.loose = np.empty(pixels, np.int32)
         self.marks = np.zeros(pixels, np.uint8)
 
+    def start(self, fitted: Cells, noise: Noise) -> None:
+        """Take a new frame's fits, and forget the last one's regions."""
+        self.span = (fitted.first, fitted.end, self.grid.stride, self.grid.size)
+        self.waves = (noise.growth, float(noise.by_level[0]) ** 2)
+        self.cells[:COUNT], self.cells[COUNT] = fitted.fits[0], fitted.counts
+        self.classes.fill(NO_CLASS)
+        self.owner.fill(0)
+
+    def renumber(self, numbers: NDArray) -> None:
+        """Replace each cell's region by its entry in `numbers`."""
+        _renumber(self.owner[self.span[0] : self.span[1]], numbers)
+
     def rims(self) -> NDArray[np.int32]:
         """The measured cells that have no region or lie on the rim of theirs. Uses `scratch`."""
         return self.scratch[0, : _find_rims(self.owner, self.cells[COUNT], self.span, self.scratch)]
@@ -57,8 +70,7 @@ def _find_rims(owner: NDArray, counts: NDArray, span: Span, scratch: NDArray) ->
 
 
 @kernel
-def renumber(owner: NDArray, numbers: NDArray) -> None:
-    """Replace each cell's region by its entry in `numbers`."""
+def _renumber(owner: NDArray, numbers: NDArray) -> None:
     for cell in range(owner.size):
         owner[cell] = numbers[np.uint64(owner[cell])]
 

@@ -24,7 +24,7 @@ def least_squares(patch):
 
 @pytest.mark.parametrize("level", range(4))
 def test_windows_are_least_squares_planes(level):
-    frame, (grid, fits, _) = fitted(noisy(1.5 / (1 - X), 0.004))
+    frame, (grid, fits, *_) = fitted(noisy(1.5 / (1 - X), 0.004))
     side = 4 << level
     plane, misfit = least_squares(frame.inverse[40 : 40 + side, 80 : 80 + side])
     ours = fits[level, :, grid.first + 10 * grid.stride + 20]
@@ -37,7 +37,7 @@ def test_windows_are_least_squares_planes(level):
 def test_a_cell_is_fitted_round_its_holes_until_too_little_is_left():
     depth = noisy(1.5 / (1 - X))
     depth[0, :3] = depth[2, 1] = depth[:3, 4:8] = 0
-    frame, (grid, fits, counts) = fitted(depth)
+    frame, (grid, fits, counts, *_) = fitted(depth)
     assert fits[0, :3, grid.first] == pytest.approx(
         least_squares(frame.inverse[:4, :4])[0], abs=1e-6
     )
