@@ -50,7 +50,7 @@ STAGES = {
     "Borders and thin faces": [(segment, "label_pixels")],
     "Table of surfaces": [(segment, "describe")],
     "Steady ids": [(Tracker, "label")],
-    "Boundaries": [(pipeline, "find_boundaries")],
+    "Boundaries": [(pipeline, "find_boundaries"), (pipeline, "clear_false_steps")],
 }
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

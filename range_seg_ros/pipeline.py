@@ -13,6 +13,7 @@ from range_seg_ros.camera import Camera
 from range_seg_ros.config import Config
 from range_seg_ros.frame import read_frame
 from range_seg_ros.result import Result
+from range_seg_ros.scene.false_steps import clear_false_steps
 from range_seg_ros.scene.tracking import Tracker
 from range_seg_ros.surfaces.segment import Segmenter
 
@@ -40,6 +41,8 @@ class Pipeline:
         regions, rows, table, noise = self._segmenter.segment(frame, config)
         labels, tracks = self._tracker.label(regions, rows, table, frame.inverse)
         boundaries = beside.result() if beside else find_boundaries(frame, config)
+        if config.boundary_features == "scaled":  # the published method stands alone
+            clear_false_steps(boundaries, labels, table)
         return Result(frame, noise, labels, boundaries, table, tracks, config)
 
     @cached_property
