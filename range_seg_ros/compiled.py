@@ -14,6 +14,8 @@ Scalar: TypeAlias = Any
 # numba compiles a helper again for each integer type and each constant that it is given.
 # Passing `signed(value)` keeps it to once.
 signed = cast(Callable[[Scalar], int], np.int64)
+# In a kernel, float() would leave a float32 as it is.
+double = cast(Callable[[Scalar], float], np.float64)
 
 # Sums may be reordered, which lets them vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}

@@ -1,7 +1,7 @@
 """The direction in which each pixel looks: its point is z * (x, y, 1)."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,6 @@ def _undistort(camera: Camera, grid: NDArray[np.float32]) -> NDArray[np.float32]
         rays = cv2.fisheye.undistortPoints(points, np.eye(3), coefficients)
     else:
         # OpenCV 4 gives the form that takes a stopping rule a name of its own.
-        undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+        undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
         rays = undistort(points, np.eye(3), coefficients, R=None, P=None, criteria=stop)
     return np.asarray(rays, np.float32).reshape(grid.shape)

@@ -66,7 +66,7 @@ def _decode_raw(message: Any) -> NDArray:
             f"data has {len(message.data)} bytes, but {height} rows with a step of {step} take "
             f"{step * height}; the publisher sent a cut image or a wrong size"
         )
-    rows = np.ndarray((height, width), pixel, message.data, strides=(step, pixel.itemsize))
+    rows: NDArray = np.ndarray((height, width), pixel, message.data, strides=(step, pixel.itemsize))
     return rows.astype(pixel.newbyteorder("="), copy=False)
 
 

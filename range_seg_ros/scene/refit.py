@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.compiled import Scalar, double, helper, kernel
 
 _OUTLIER = np.float32(12)  # times the noise from pixel to pixel: above waves, below flying pixels
 _FEWEST_PIXELS = 20
@@ -42,8 +42,8 @@ def refit(
         for x in range(start, end):
             off = residual[y, x]
             near = abs(off) < _OUTLIER * noise_at(noise, inverse[y, x])
-            a, b = (np.float64(ray_x[y, x]), np.float64(ray_y[y, x]))
-            weight, value = (1.0 if near else 0.0), (np.float64(off) if near else 0.0)
+            a, b = (double(ray_x[y, x]), double(ray_y[y, x]))
+            weight, value = (1.0 if near else 0.0), (double(off) if near else 0.0)
             n, u, v = n + weight, u + weight * a, v + weight * b
             uu, uv, vv = uu + weight * a * a, uv + weight * a * b, vv + weight * b * b
             r, ru, rv = r + value, ru + value * a, rv + value * b

@@ -30,6 +30,8 @@ Rule = Callable[[Sheet, NDArray, NDArray], NDArray]
 
 _MERGE = 2.6  # deviations by which one plane may miss the smaller region, if the two are parallel
 _TURN = 10.0  # how fast that shrinks with one minus the cosine between them: to 0.65 at 30 degrees
+_STEPPED = 5.0  # the same with the share of their seam that is a step: waves have none, a book has
+_SEAM_PRIOR = 4.0  # cells added to each seam, since a short one says little
 _FLOOR = 20.0  # variances added to the allowance, since a few cells can be that far off by chance
 _MOST_SEEN = 6.0  # variances; cap on a large region's own scatter as evidence of wavy noise
 _ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of the allowance: the surest merges go first
@@ -132,7 +134,10 @@ def _merge(
                 seen = min(regions[large, SCATTER] * (1 - n / m), _MOST_SEEN)
                 variance = regions[small, NOISE] / n * max(waviness(n * size * size, waves), seen)
                 variance *= _THIN if regions[small, GRAIN] == 0 else 1.0
-                allowed = _MERGE**2 * n * m / (n + m) / (1 + _TURN * turn) + _FLOOR
+                stepped = contacts[pair, STEPS] / (contacts[pair, SEAM] + _SEAM_PRIOR)
+                allowed = (
+                    _MERGE**2 * n * m / (n + m) / (1 + _TURN * turn + _STEPPED * stepped) + _FLOOR
+                )
                 merges = added < share * variance * allowed
             else:
                 merges = turn < share * (1 - cosine) and regions[large, PIXELS] >= least_pixels

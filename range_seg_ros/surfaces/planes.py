@@ -6,7 +6,7 @@ A plane is 1/z = a*x + b*y + c in ray coordinates. Sums add when regions merge.
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel, signed
+from range_seg_ros.compiled import double, helper, kernel, signed
 from range_seg_ros.flags import list_flagged, row_of_flags
 from range_seg_ros.surfaces.sheet import (
     COUNT,
@@ -161,9 +161,9 @@ def move_sums(
         for i in range(n):
             cell = start + np.uint64(i)
             x, y, w = (
-                np.float64(cells[RAY_X, cell]),
-                np.float64(cells[RAY_Y, cell]),
-                np.float64(cells[MEAN, cell]),
+                double(cells[RAY_X, cell]),
+                double(cells[RAY_Y, cell]),
+                double(cells[MEAN, cell]),
             )
             sx, sy, sw, sxx, sxy, syy = (
                 sx + x,
@@ -174,7 +174,7 @@ def move_sums(
                 syy + y * y,
             )
             sxw, syw, sww = sxw + x * w, syw + y * w, sww + w * w
-            slopes += np.float64(cells[SLOPE_U, cell] ** 2 + cells[SLOPE_V, cell] ** 2)
+            slopes += double(cells[SLOPE_U, cell] ** 2 + cells[SLOPE_V, cell] ** 2)
         noise = grain = su = sv = sxz = syz = sz = szzz = area = pixels = np.float32(0)
         for i in range(n):
             cell = start + np.uint64(i)

@@ -21,7 +21,7 @@ from range_seg_ros.surfaces.sheet import (
 )
 from range_seg_ros.surfaces.tolerances import waviness
 
-_STEP = 2.8  # deviations between two cells' planes at which they no longer connect
+_STEP = 1.2  # deviations between two cells' planes at which they no longer connect
 _KINK = 4.0  # the same for how far the planes part over the width of a cell
 _OFF_PLANE = 3.0  # deviations at a region's size; cells farther from its plane are split off
 _FEWEST_CELLS = 3  # of a region; its plane is guesswork with fewer

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.cells import CELL
-from range_seg_ros.compiled import helper, kernel, signed
+from range_seg_ros.compiled import double, helper, kernel, signed
 from range_seg_ros.noise import DEPTH_SHIFT
 from range_seg_ros.surfaces.contacts import beside
 from range_seg_ros.surfaces.models import inverse_depth_on
@@ -73,8 +73,8 @@ def find_thin_faces(
         taken = _gather_seed(seed, inverse, width, labels, marks, queue)
         if taken < _SEED_PIXELS:
             continue
-        pitch = np.float64(abs(ray_x[seed + 1] - ray_x[seed]))
-        sigma = np.float64(by_depth[bits[seed] >> DEPTH_SHIFT])
+        pitch = double(abs(ray_x[seed + 1] - ray_x[seed]))
+        sigma = double(by_depth[bits[seed] >> DEPTH_SHIFT])
         for column in range(SUMS):
             regions[count, column] = 0
         for k in range(taken):
@@ -147,7 +147,7 @@ def _gather_seed(
 
 @helper
 def _add_pixel(r: NDArray, i: int, ray_x: float, ray_y: float, inverse: float) -> None:
-    x, y, w, z = np.float64(ray_x), np.float64(ray_y), np.float64(inverse), 1 / np.float64(inverse)
+    x, y, w, z = double(ray_x), double(ray_y), double(inverse), 1 / double(inverse)
     r[i, N], r[i, SX], r[i, SY], r[i, SW] = r[i, N] + 1, r[i, SX] + x, r[i, SY] + y, r[i, SW] + w
     r[i, SXX], r[i, SXY], r[i, SYY] = r[i, SXX] + x * x, r[i, SXY] + x * y, r[i, SYY] + y * y
     r[i, SXW], r[i, SYW], r[i, SWW] = r[i, SXW] + x * w, r[i, SYW] + y * w, r[i, SWW] + w * w
