@@ -4,13 +4,14 @@ Cells are stored row by row in flat arrays, with one empty cell after each row a
 and below. A neighbour is then a fixed offset away, and no loop needs a test for the image's edge.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.camera import Camera
-from range_seg_ros.compiled import kernel
+from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.frame import Frame, is_blank
 from range_seg_ros.rays import rays_at
 
@@ -119,6 +120,15 @@ def _measured_rows(counts: NDArray, first: int, end: int, stride: int) -> tuple[
     while first < end and counts[np.uint64(first)] == 0:
         first += 1
     return first // stride * stride, (end + stride - 1) // stride * stride
+
+
+@helper
+def sampling_step(first: int, end: int, stride: int, samples: int) -> int:
+    """Every so many cells gives about that many samples, and never just a few columns."""
+    step = max((end - first) // samples, 1)
+    while math.gcd(step, stride) > 1:
+        step += 1
+    return step
 
 
 def _count_overhang(inverse: NDArray, grid: Grid, counts: NDArray) -> None:

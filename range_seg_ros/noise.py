@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.cells import FIT_LIMIT, LEVELS, MEAN, MISFIT, X_PER_U, Cells
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.cells import FIT_LIMIT, LEVELS, MEAN, MISFIT, X_PER_U, Cells, sampling_step
+from range_seg_ros.compiled import helper, kernel, signed
 
 # A float32's leading bits are a logarithm for free: shifted so, they count quarter octaves.
 DEPTH_SHIFT = 21
@@ -60,8 +60,8 @@ def measure_noise(cells: Cells, depth_step: float) -> Noise:
         float(grid.rays[X_PER_U, grid.first + grid.rows // 2 * grid.stride + grid.columns // 2])
     )
     bits = fits.view(np.int32)
-    _measure_by_depth(fits, bits, cells.first, cells.end, depth_step, pitch, by_depth)
-    growth = _measure_by_level(fits, bits, cells.first, cells.end, by_depth, by_level)
+    _measure_by_depth(fits, bits, cells.first, cells.end, grid.stride, depth_step, pitch, by_depth)
+    growth = _measure_by_level(fits, bits, cells.first, cells.end, grid.stride, by_depth, by_level)
     return Noise(by_depth, by_level, growth)
 
 
@@ -85,13 +85,14 @@ def _measure_by_depth(
     bits: NDArray,
     first: int,
     end: int,
+    stride: int,
     depth_step: float,
     pitch: float,
     by_depth: NDArray,
 ) -> None:
     histograms = np.zeros((_END_BIN - _FIRST_BIN, _MISFIT_BINS), np.uint16)
     counts, levels = np.zeros(_DEPTH_BINS), np.zeros(_DEPTH_BINS)
-    for cell in range(first, end, (end - first) // _SAMPLES | 1):
+    for cell in range(first, end, sampling_step(first, end, stride, signed(_SAMPLES))):
         depth_bin = bits[REFERENCE_LEVEL, MEAN, cell] >> DEPTH_SHIFT
         if fits[REFERENCE_LEVEL, MISFIT, cell] < FIT_LIMIT and _FIRST_BIN <= depth_bin < _END_BIN:
             misfit_bin = (bits[REFERENCE_LEVEL, MISFIT, cell] >> _MISFIT_SHIFT) - _LEAST_MISFIT_BIN
@@ -143,12 +144,18 @@ def _fit_trend(counts: NDArray, levels: NDArray) -> tuple[float, float]:
 
 @kernel
 def _measure_by_level(
-    fits: NDArray, bits: NDArray, first: int, end: int, by_depth: NDArray, by_level: NDArray
+    fits: NDArray,
+    bits: NDArray,
+    first: int,
+    end: int,
+    stride: int,
+    by_depth: NDArray,
+    by_level: NDArray,
 ) -> float:
     steps = 32  # histogram bins per unit of deviation
     for level in range(LEVELS):
         histogram = np.zeros(4 * steps, np.uint16)
-        for cell in range(first, end, (end - first) // _SAMPLES | 1):
+        for cell in range(first, end, sampling_step(first, end, stride, signed(_SAMPLES))):
             if fits[level, MISFIT, cell] < FIT_LIMIT and fits[level, MEAN, cell] > 0:
                 expected = by_depth[bits[level, MEAN, cell] >> DEPTH_SHIFT]
                 ratio = np.sqrt(fits[level, MISFIT, cell]) / expected

@@ -49,6 +49,6 @@ def fill_holes(
 
 
 @helper
-def _interpolated(first: float, second: float, share: float) -> Scalar:
+def _interpolated(first: float, second: float, share: Scalar) -> Scalar:
     """The inverse depth between two depths, which is exact on a plane."""
     return np.float32((1 - share) / first + share / second)

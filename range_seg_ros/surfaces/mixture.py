@@ -7,6 +7,7 @@ vectors themselves would give every component a singular covariance.
 import numpy as np
 from numpy.typing import NDArray
 
+from range_seg_ros.cells import sampling_step
 from range_seg_ros.compiled import helper, kernel
 from range_seg_ros.config import Config
 from range_seg_ros.surfaces.em import (
@@ -67,7 +68,7 @@ def direction(x: float, y: float) -> tuple[float, float, float]:
 def _sample_normals(cells: NDArray, span: Span, evenly: bool, samples: NDArray) -> int:
     """Spread samples evenly over directions, or the table would take most components."""
     first, end, wanted = span[0], span[1], samples.shape[1]
-    step = (end - first) // (wanted * _CANDIDATES_PER_SAMPLE) | 1
+    step = sampling_step(first, end, span[2], wanted * _CANDIDATES_PER_SAMPLE)
     points = np.empty(((end - first) // step + 1, 2), np.float32)
     bins = np.empty(points.shape[0], np.int32)
     crowd = np.zeros(_DIRECTION_BINS**2, np.float32)

@@ -12,19 +12,15 @@ from range_seg_ros.noise import Noise, measure_noise
 from range_seg_ros.surfaces.borders import paint_cells, place_borders
 from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.contacts import touching_pixels
+from range_seg_ros.surfaces.coplanar import coplanar_merges, warped_merges
 from range_seg_ros.surfaces.curved import curved_merges
 from range_seg_ros.surfaces.growth import grow_regions
 from range_seg_ros.surfaces.loose import extend_surfaces, label_jumps
-from range_seg_ros.surfaces.merging import (
-    apply_merges,
-    coplanar_merges,
-    merge_as_published,
-    merge_regions,
-    warped_merges,
-)
+from range_seg_ros.surfaces.merging import apply_merges, merge_regions
 from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
 from range_seg_ros.surfaces.normals import find_normals
 from range_seg_ros.surfaces.planes import COLUMNS, PIXELS, N
+from range_seg_ros.surfaces.published import merge_as_published
 from range_seg_ros.surfaces.regions import connect_regions, split_regions
 from range_seg_ros.surfaces.sheet import Sheet
 from range_seg_ros.surfaces.table import describe
