@@ -1,12 +1,15 @@
 """The one way in which this package compiles its loops."""
 
+import logging
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A number inside a kernel, where float32 and float64 mix more freely than type checkers allow.
@@ -29,10 +32,49 @@ _EDITION = zlib.crc32(
 )
 
 
+_ONCE = "Compiling kernels for this machine. This takes about a minute, once."
+_EVERY_TIME = (
+    "Compiling kernels, which takes about a minute. There is no folder to keep them in: "
+    "set NUMBA_CACHE_DIR to a writable one, or this happens at every start."
+)
+
+
+class _Notice(event.Listener):
+    """Says why nothing happens for a while, when the first of our kernels needs compiling."""
+
+    def __init__(self) -> None:
+        self.text, self._said = _ONCE, False
+        self._say: Callable[[str], object] = logging.getLogger(__package__).warning
+
+    @contextmanager
+    def sent_to(self, say: Callable[[str], object]) -> Iterator[None]:
+        before, self._say = self._say, say
+        try:
+            yield
+        finally:
+            self._say = before
+
+    def on_start(self, started: event.Event) -> None:
+        if not self._said and started.data["dispatcher"].__module__.startswith(f"{__package__}."):
+            self._said = True
+            self._say(self.text)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+NOTICE = _Notice()
+event.register("numba:compile", NOTICE)
+
+
 def kernel(function: Function) -> Function:
     """Compile a loop that Python calls, and cache the machine code on disk."""
     function.__qualname__ += f"_{_EDITION:08x}"
-    return cast(Function, njit(cache=True, **_OPTIONS)(function))
+    try:
+        return cast(Function, njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # neither the installation nor the user's cache folder can be written
+        NOTICE.text = _EVERY_TIME
+        return cast(Function, njit(**_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
-from numba.core import event
 from numpy.typing import ArrayLike
 
 from range_seg_ros.boundaries.detect import find_boundaries
 from range_seg_ros.camera import Camera
+from range_seg_ros.compiled import NOTICE
 from range_seg_ros.config import Config
 from range_seg_ros.frame import read_frame
 from range_seg_ros.result import Result
@@ -50,26 +50,13 @@ class Pipeline:
         return ThreadPoolExecutor(1, "boundaries")
 
 
-class _CompileNotice(event.Listener):
-    def __init__(self, say: Callable[[str], object]) -> None:
-        self._say, self._said = say, False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self._said:
-            self._said = True
-            self._say("Compiling kernels for this machine. This takes about a minute, once.")
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
 def warm_up(say: Callable[[str], object] = print) -> None:
     """Load every kernel, so that no frame has to wait. `say` is told if they need compiling."""
     depth = np.full((96, 128), 2000, np.uint16)
     depth[24:72, 32:96] = 1500
     camera = Camera(400.0, 400.0, 63.5, 47.5)  # the box is small enough to be an object
     pipeline = Pipeline()
-    with event.install_listener("numba:compile", _CompileNotice(say)):
+    with NOTICE.sent_to(say):
         for image in (depth, depth / 1000):
             result = pipeline.process(image, camera)
             for name, member in vars(Result).items():

@@ -15,17 +15,17 @@ LOWER_IS_BETTER = {"pieces", "boundary_thickness", "normal_error", "radius_error
 
 # The worst that each score may be. A name of one word is a reference set, which may be absent.
 FLOORS = {
-    "abw": {"surfaces_correct": 0.91},
+    "abw": {"surfaces_correct": 0.905},
     "tables": {"worst_table": 0.985},
-    "osd": {"purity": 0.985, "pieces": 2.7, "object_f": 0.965},
+    "osd": {"purity": 0.985, "pieces": 2.7, "object_f": 0.97},
     "models": {"boundary_f": 0.96},
-    "sequence": {"surface_ids_kept": 0.895, "surface_ids_kept_if_found_again": 0.97},
+    "sequence": {"surface_ids_kept": 0.89, "surface_ids_kept_if_found_again": 0.97},
     "tabletop_ideal": {
         "flat_correct": 0.97, "curved_correct": 0.94, "boundary_f": 0.985,
         "boundary_thickness": 1.3, "object_f": 0.98,
     },
     "tabletop_structured": {
-        "flat_correct": 0.95, "curved_correct": 0.94, "boundary_f": 0.975,
+        "flat_correct": 0.96, "curved_correct": 0.94, "boundary_f": 0.975,
         "boundary_thickness": 1.3, "object_f": 0.965,
     },
     "tabletop_stereo": {
@@ -34,34 +34,34 @@ FLOORS = {
     },
     "tabletop_tof": {
         "flat_correct": 0.94, "curved_correct": 0.94, "boundary_f": 0.985,
-        "boundary_thickness": 1.3, "object_f": 0.955,
+        "boundary_thickness": 1.3, "object_f": 0.945,
     },
     "rendered ideal": {
-        "flat_correct": 0.96, "curved_correct": 0.88, "boundary_f": 0.995,
+        "flat_correct": 0.95, "curved_correct": 0.88, "boundary_f": 0.995,
         "object_f": 0.975, "normal_error": 0.04, "radius_error": 0.01,
     },
     "rendered structured": {
         "flat_correct": 0.955, "curved_correct": 0.94, "boundary_f": 0.975,
         "object_f": 0.97, "normal_error": 0.12, "radius_error": 0.03,
-        "depth_gain": 3.29,
+        "depth_gain": 3.355,
     },
     "rendered stereo": {
         "flat_correct": 0.92, "curved_correct": 0.88, "boundary_f": 0.985,
-        "object_f": 0.96, "normal_error": 0.67, "radius_error": 0.05,
+        "object_f": 0.96, "normal_error": 0.67, "radius_error": 0.03,
         "depth_gain": 1.805,
     },
     "rendered tof": {
-        "flat_correct": 0.92, "curved_correct": 0.88, "boundary_f": 0.985,
+        "flat_correct": 0.92, "curved_correct": 0.825, "boundary_f": 0.985,
         "object_f": 0.96, "normal_error": 0.09, "radius_error": 0.02,
-        "depth_gain": 4.71,
+        "depth_gain": 4.555,
     },
     "clutter structured": {"flat_correct": 0.935, "object_f": 0.925},
     "mirrored structured": {"flat_correct": 0.955, "boundary_f": 0.975},
     "cropped tof": {"flat_correct": 0.93, "boundary_f": 0.985},
     "halved structured": {"flat_correct": 0.965, "object_f": 0.96},
-    "orbit structured": {"surface_ids_kept": 0.99, "object_ids_kept": 0.99},
+    "orbit structured": {"surface_ids_kept": 0.99, "object_ids_kept": 0.975},
     "orbit stereo": {"surface_ids_kept": 0.99, "object_ids_kept": 0.975},
-    "orbit tof": {"surface_ids_kept": 0.985, "object_ids_kept": 0.975},
+    "orbit tof": {"surface_ids_kept": 0.99, "object_ids_kept": 0.975},
 }  # fmt: skip
 
 

@@ -133,7 +133,14 @@ def test_a_thin_book_stays_apart_from_its_table(seed, sensor):
 
 def test_the_published_method_finds_the_box_too():
     result = Pipeline(read_settings(PRESET, [])[0]).process(box_before_wall(), CAMERA)
-    assert_box_and_wall(result)
+    wall, box = result.surfaces
+    assert wall.pixels + box.pixels == X.size
+    # The vote of a jump pixel's neighbours rounds off the corners.
+    assert (
+        (result.labels[BOX] == box.label).sum()
+        == pytest.approx(box.pixels)
+        == pytest.approx(9600, abs=20)
+    )
 
 
 def test_most_of_every_cameras_frame_is_labelled(data):
