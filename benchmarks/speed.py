@@ -171,7 +171,7 @@ def worst_cases() -> Rows:
         "Pure noise": random.integers(500, 5000, v.shape),
         "Checkerboard, 2 pixels": 1000 + 200 * ((u // 2 + v // 2) % 2),
         "Checkerboard, 8 pixels": 1000 + 200 * ((u // 8 + v // 8) % 2),
-        "Tiles of 12 pixels at random depths": random.integers(800, 1600, v.shape)[
+        "Thousands of tiles at random depths": random.integers(800, 1600, v.shape)[
             v // 12, u // 12
         ],
         "30% of pixels missing": rendered(VGA)[0][0] * (random.random(v.shape) > 0.3),

@@ -26,6 +26,8 @@ _MOST_OFF_TREND = 0.7  # natural log; a depth noisier than this is full of edges
 _FAINTEST = 0.45  # of a pixel's width in the scene: the floor for noise-free input
 _ROUNDING = 0.29  # 1/sqrt(12), the deviation that rounding to a step of 1 leaves
 _COARSEST_TERRACE = 1.2e-3  # 1/m; the deviation of a disparity step half again a Kinect's
+_QUIETEST_CELLS = 0.06  # of the windows' noise; even a smooth curve leaves its cells a sixteenth
+_OVER_CELLS = 1.5  # the windows' noise over the cells' on a usual camera
 _MOST_GROWTH = 0.7  # as on the waviest stereo cameras
 
 
@@ -152,7 +154,7 @@ def _measure_by_level(
     by_depth: NDArray,
     by_level: NDArray,
 ) -> float:
-    steps = 32  # histogram bins per unit of deviation
+    steps = 128  # histogram bins per unit of deviation
     for level in range(LEVELS):
         histogram = np.zeros(4 * steps, np.uint16)
         for cell in range(first, end, sampling_step(first, end, stride, signed(_SAMPLES))):
@@ -168,8 +170,15 @@ def _measure_by_level(
         by_level[level] = np.sqrt(squares / windows) / steps
     # The quantile understates wavy noise, whose residuals vary widely from window to window.
     typical = max(by_level[REFERENCE_LEVEL], 1.0)
-    for i in range(_FIRST_BIN, _END_BIN):
-        by_depth[i] *= typical
+    if by_level[0] < _QUIETEST_CELLS * typical:
+        # Among many small things every window holds an edge, and only the cells show the noise.
+        for i in range(_FIRST_BIN, _END_BIN):
+            by_cells = max(_OVER_CELLS * by_level[0] * by_depth[i], _COARSEST_TERRACE)
+            by_depth[i] = min(by_depth[i] * typical, by_cells)
+        by_level[LEVELS - 1] = typical
+    else:
+        for i in range(_FIRST_BIN, _END_BIN):
+            by_depth[i] *= typical
     for level in range(LEVELS):
         by_level[level] /= typical
     widest = LEVELS - 1

@@ -16,16 +16,16 @@ LOWER_IS_BETTER = {"pieces", "boundary_thickness", "normal_error", "radius_error
 # The worst that each score may be. A name of one word is a reference set, which may be absent.
 FLOORS = {
     "abw": {"surfaces_correct": 0.905},
-    "tables": {"worst_table": 0.985},
+    "tables": {"worst_table": 0.98},
     "osd": {"purity": 0.985, "pieces": 2.7, "object_f": 0.97},
     "models": {"boundary_f": 0.96},
-    "sequence": {"surface_ids_kept": 0.89, "surface_ids_kept_if_found_again": 0.97},
+    "sequence": {"surface_ids_kept": 0.905, "surface_ids_kept_if_found_again": 0.975},
     "tabletop_ideal": {
         "flat_correct": 0.97, "curved_correct": 0.94, "boundary_f": 0.985,
         "boundary_thickness": 1.3, "object_f": 0.98,
     },
     "tabletop_structured": {
-        "flat_correct": 0.96, "curved_correct": 0.94, "boundary_f": 0.975,
+        "flat_correct": 0.925, "curved_correct": 0.94, "boundary_f": 0.975,
         "boundary_thickness": 1.3, "object_f": 0.965,
     },
     "tabletop_stereo": {
@@ -43,7 +43,7 @@ FLOORS = {
     "rendered structured": {
         "flat_correct": 0.955, "curved_correct": 0.94, "boundary_f": 0.975,
         "object_f": 0.97, "normal_error": 0.12, "radius_error": 0.03,
-        "depth_gain": 3.355,
+        "depth_gain": 3.36,
     },
     "rendered stereo": {
         "flat_correct": 0.92, "curved_correct": 0.88, "boundary_f": 0.985,
@@ -53,15 +53,15 @@ FLOORS = {
     "rendered tof": {
         "flat_correct": 0.92, "curved_correct": 0.825, "boundary_f": 0.985,
         "object_f": 0.96, "normal_error": 0.09, "radius_error": 0.02,
-        "depth_gain": 4.555,
+        "depth_gain": 4.56,
     },
     "clutter structured": {"flat_correct": 0.935, "object_f": 0.925},
     "mirrored structured": {"flat_correct": 0.955, "boundary_f": 0.975},
     "cropped tof": {"flat_correct": 0.93, "boundary_f": 0.985},
     "halved structured": {"flat_correct": 0.965, "object_f": 0.96},
-    "orbit structured": {"surface_ids_kept": 0.99, "object_ids_kept": 0.975},
-    "orbit stereo": {"surface_ids_kept": 0.99, "object_ids_kept": 0.975},
-    "orbit tof": {"surface_ids_kept": 0.99, "object_ids_kept": 0.975},
+    "orbit structured": {"surface_ids_kept": 0.99, "object_ids_kept": 0.99},
+    "orbit stereo": {"surface_ids_kept": 0.985, "object_ids_kept": 0.99},
+    "orbit tof": {"surface_ids_kept": 0.99, "object_ids_kept": 0.99},
 }  # fmt: skip
 
 

@@ -40,6 +40,7 @@ _SAMPLES = 48  # cells per region in a fit to two; twice as many name a shape
 _LEAST_FACING = 0.35  # cosine; sideways error keeps grazing points from being exact
 _OUTLIER = 25.0  # variances; no cell counts for more, so that one stray cannot veto a fit
 _COSINES = (0.9, 0.75, 0.4, 0.4)  # between flat facets, by round: gentle bends join first
+_PARALLEL = 0.999  # cosine; planes within 2.5 degrees that did not merge are a step apart
 _LOPSIDED = 30.0  # a plane so many times larger than its neighbour is no facet of the same surface
 _LEAST_JOIN = 0.08  # radians of spread in a patch's normals; with less, planes have had their say
 _LEAST_BEND = 0.12  # the same for a finished surface to be called curved; a warped table has less
@@ -89,7 +90,8 @@ def _join(
             if large == small or tried[pair] == n + m:
                 continue
             flat = regions[large, KIND] == PLANE and regions[small, KIND] == PLANE
-            if cosine_between(regions, large, small) < (least_cosine if flat else 0.0):
+            cosine = cosine_between(regions, large, small)
+            if cosine < (least_cosine if flat else 0.0) or (flat and cosine > _PARALLEL):
                 continue
             tried[pair] = n + m
             if regions[large, KIND] == PLANE and m > _LOPSIDED * n:

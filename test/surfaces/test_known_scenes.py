@@ -91,6 +91,16 @@ def test_a_quantised_far_wall_is_one_surface():
     assert len(process(1 / (np.rint((0.25 + 0.035 * X) / step) * step)).surfaces) == 1
 
 
+@pytest.mark.parametrize("sigma", [0, 0.001])
+@pytest.mark.parametrize("side", [12, 14])
+def test_a_frame_full_of_small_faces_is_not_taken_for_noise(side, sigma):
+    v, u = np.indices(X.shape) // side
+    truth = (v * 100 + u + 1).astype(np.uint16)
+    depth = 1 + 0.08 * (u % 2) + 0.16 * (v % 2) + 0.03 * ((u + v) % 3)
+    correct = hoover.classify(truth, process(noisy(depth, sigma)).labels).correct
+    assert len(correct) > 0.85 * len(np.unique(truth))
+
+
 def test_a_lens_does_not_bend_a_plane():
     camera = Camera(300, 300, 159.5, 119.5, distortion=(-0.2, 0, 0, 0, 0, 0.1, 0, 0))
     rays = cv2.undistortPoints(
