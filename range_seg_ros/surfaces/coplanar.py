@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.compiled import kernel
 from range_seg_ros.surfaces.contacts import SEAM, STEPS
-from range_seg_ros.surfaces.merging import absorb, by_size, flattened, forest
+from range_seg_ros.surfaces.merging import ROUNDS, absorb, by_size, flattened, forest
 from range_seg_ros.surfaces.planes import (
     GRAIN,
     KIND,
@@ -26,7 +26,6 @@ _STEPPED = 5.0  # the same with the share of their seam that is a step: waves ha
 _SEAM_PRIOR = 4.0  # cells added to each seam, since a short one says little
 _FLOOR = 20.0  # variances added to the allowance, since a few cells can be that far off by chance
 _MOST_SEEN = 6.0  # variances; cap on a large region's own scatter as evidence of wavy noise
-_ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of the allowance: the surest merges go first
 _LEAST_SEAM = 1.2  # smooth cells of a seam, per root of the smaller region's cells: about one side
 _STEP_WEIGHT = 3.0  # smooth cells that one step in the seam cancels, itself included
 _WARP_ANGLE = 5.0  # degrees between regions of one size
@@ -52,7 +51,7 @@ def warped_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
 @kernel
 def _merge(regions: NDArray, contacts: NDArray, size: int, waves: Waves) -> NDArray:
     parent = forest(regions.shape[0])
-    for share in _ROUNDS:
+    for share in ROUNDS:
         for pair in range(contacts.shape[0]):
             large, small = by_size(regions, parent, contacts, pair)
             n, m = regions[small, N], regions[large, N]

@@ -17,15 +17,17 @@ from range_seg_ros.surfaces.sheet import Sheet, root
 
 # Adds up the sums of the contacts that it merges, and returns the region that each one became.
 Rule = Callable[[Sheet, NDArray, NDArray], NDArray]
+ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of a rule's allowance: the surest merges go first
 
 
 def merge_regions(sheet: Sheet, regions: NDArray, *rules: Rule) -> NDArray:
     """Merge touching regions by each rule in turn, and return the rows of those that are left."""
-    contacts = touching_cells(sheet, len(regions))
+    contacts, parent = touching_cells(sheet, len(regions)), None
     for rule in rules:
+        if parent is not None:
+            contacts = renumbered(contacts, parent)
         parent = rule(sheet, regions, contacts)
         regions = apply_merges(sheet, regions, parent)
-        contacts = renumbered(contacts, parent)
     return regions
 
 

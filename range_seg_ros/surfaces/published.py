@@ -7,15 +7,13 @@ from numpy.typing import NDArray
 
 from range_seg_ros.compiled import kernel, signed
 from range_seg_ros.surfaces.contacts import touching_cells
-from range_seg_ros.surfaces.merging import absorb, apply_merges, by_size, flattened, forest
+from range_seg_ros.surfaces.merging import ROUNDS, absorb, apply_merges, by_size, flattened, forest
 from range_seg_ros.surfaces.planes import (
     PIXELS,
     N,
     cosine_between,
 )
 from range_seg_ros.surfaces.sheet import Sheet
-
-_ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of the allowance: the closest normals go first
 
 
 def merge_as_published(sheet: Sheet, regions: NDArray, angle: float, least_pixels: int) -> NDArray:
@@ -32,7 +30,7 @@ def _absorb_parallel(
     regions: NDArray, contacts: NDArray, least_pixels: int, most_turn: float
 ) -> NDArray:
     parent = forest(regions.shape[0])
-    for share in _ROUNDS:
+    for share in ROUNDS:
         for pair in range(contacts.shape[0]):
             large, small = by_size(regions, parent, contacts, pair)
             turn = 1 - cosine_between(regions, large, small)
