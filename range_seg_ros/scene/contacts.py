@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.frame import Frame
 from range_seg_ros.noise import Noise
 from range_seg_ros.scene.pairs import empty_pair_table, pair_index
@@ -81,7 +81,7 @@ def _scan(
                     at += 1
                 if not label:
                     continue
-                row: Scalar = np.int64(rows[label])
+                row = signed(rows[label])
                 gap = start - ended
                 windows[row, axis] = min(windows[row, axis], start)
                 windows[row, axis + 2] = max(windows[row, axis + 2], at)

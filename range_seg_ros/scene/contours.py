@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 
 _TOLERANCE = 2.0  # pixels by which a polygon may cut a border; sensors fray edges by about this
 SMALLEST_HOLE = 64  # pixels; smaller ones are dropouts, not things
@@ -23,7 +23,7 @@ def trace_borders(labels: NDArray, wanted: NDArray) -> tuple[NDArray, NDArray]:
     corners = np.empty((4 * labels.size, 2), np.int32)  # takes memory only as it is used
     loops = np.empty((labels.size, 4), np.int32)
     count = 0
-    used: Scalar = np.int64(0)  # a plain 0 would compile each helper twice
+    used = signed(0)
     for y in range(height):
         row = labels[y]
         for start in range(0, width, _CHUNK):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.neighbours import at
-from range_seg_ros.compiled import Scalar, kernel
+from range_seg_ros.compiled import kernel, signed
 from range_seg_ros.flags import list_flagged, row_of_flags
 from range_seg_ros.frame import Frame
 from range_seg_ros.scene.pairs import empty_pair_table, pair_index
@@ -62,8 +62,8 @@ def _classify(
         y, x = rows[i], columns[i]
         for dy in range(2):
             dx = 1 - dy
-            own: Scalar = np.int64(labels[y, x])
-            other: Scalar = np.int64(labels[y + dy, x + dx])
+            own = signed(labels[y, x])
+            other = signed(labels[y + dy, x + dx])
             if other == own or other == 0:
                 continue
             near_step = False

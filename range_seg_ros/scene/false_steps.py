@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from range_seg_ros.boundaries.neighbours import DX, DY
 from range_seg_ros.compiled import kernel, signed
 from range_seg_ros.flags import list_flagged, row_of_flags
 from range_seg_ros.scene.tracking import LAST_ID
@@ -11,7 +12,6 @@ from range_seg_ros.scene.tracking import LAST_ID
 _LEAST_SHARE = 0.05  # of the image
 _ROUGHEST = 0.02  # its residual, as a share of its distance from the camera
 _INSIDE = (1, 2, 4)  # pixels away in eight directions; a border may be off by a pixel or two
-_DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
 
 
 def clear_false_steps(boundaries: NDArray, labels: NDArray, table: NDArray) -> None:
@@ -37,9 +37,9 @@ def _clear(boundaries: NDArray, labels: NDArray, is_plane: NDArray) -> None:
             for distance in _INSIDE:
                 if not inside:
                     break
-                for down, across in _DIRECTIONS:
-                    v = min(max(y + distance * down, 0), height - 1)
-                    u = min(max(x + distance * across, 0), width - 1)
+                for d in range(len(DY)):
+                    v = min(max(y + distance * DY[d], 0), height - 1)
+                    u = min(max(x + distance * DX[d], 0), width - 1)
                     inside &= labels[np.uint64(v), np.uint64(u)] == own
             if inside:
                 boundaries[y, x] = 0

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 from range_seg_ros.scene.vectors import Vector, cross, dot, minus, plus, store, unit, vector
 
 _MOST_PAIRS = 24  # the largest surfaces fix the motion; more would only cost time
@@ -17,7 +17,7 @@ _REWEIGHTINGS = 4
 def follow_camera(old: NDArray, new: NDArray, partners: NDArray) -> None:
     """Move all `old` tracks by the small rigid motion that best puts them on their partners."""
     equations = np.zeros((7 * _MOST_PAIRS, 8))  # turn (3), shift (3), target; then a weight
-    count: Scalar = np.int64(0)  # a plain 0 would compile each helper twice
+    count = signed(0)
     for row in range(len(partners)):
         if partners[row] < 0 or count + 7 > len(equations):
             continue

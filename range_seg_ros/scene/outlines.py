@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.rays import Rays
 from range_seg_ros.scene.contours import SMALLEST_HOLE, trace_borders
+from range_seg_ros.scene.tracking import LAST_ID
 
 _MOST_ISLANDS = 8  # for each plane, which bounds the time for each hole
 _LEAST_SLOPE = 0.02  # of a ray to its plane; a corner at the horizon would lie at infinity
@@ -21,7 +22,7 @@ class Outline(NamedTuple):
 
 def plane_outlines(labels: NDArray[np.uint16], planes: NDArray, rays: Rays) -> dict[int, Outline]:
     """An outline for each row of a table of planes, by label."""
-    rows = np.zeros(65536, np.uint16)
+    rows = np.zeros(LAST_ID + 1, np.uint16)
     rows[planes["label"]] = np.arange(1, len(planes) + 1)
     corners, loops = trace_borders(labels, rows)
     owners = np.repeat(rows[loops[:, 0]] - 1, loops[:, 3] - loops[:, 2])
