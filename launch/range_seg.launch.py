@@ -6,8 +6,7 @@ from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
-from range_seg_ros.config import PARAMETERS
-from range_seg_ros.io.stream_parameters import STREAM_PARAMETERS
+from range_seg_ros.io.stream_parameters import NODE_PARAMETERS
 
 CONFIG = Path(__file__).parent.parent / "config"
 
@@ -29,9 +28,9 @@ ARGUMENTS = {
     "params_file": "A parameter file, such as a copy of config/range_seg.yaml.",
     "fixed_frame": "RViz's fixed frame, if it is not the camera's default optical frame.",
 }
-NODE_PARAMETERS = {
+PARAMETER_HELP = {
     "use_sim_time": "Take the time from /clock.",
-    **{name: parameter.help for name, parameter in (STREAM_PARAMETERS | PARAMETERS).items()},
+    **{name: parameter.help for name, parameter in NODE_PARAMETERS.items()},
 }
 
 
@@ -49,7 +48,7 @@ def generate_launch_description() -> LaunchDescription:
             ),
             *(
                 DeclareLaunchArgument(name, default_value="", description=description)
-                for name, description in (ARGUMENTS | NODE_PARAMETERS).items()
+                for name, description in (ARGUMENTS | PARAMETER_HELP).items()
             ),
             OpaqueFunction(function=nodes),
         ]
@@ -62,7 +61,7 @@ def nodes(context) -> list[Node]:
     remappings = [("depth/image", given["depth_topic"] or default_topic)]
     if given["camera_info_topic"]:
         remappings.append(("depth/camera_info", given["camera_info_topic"]))
-    parameters = [{name: LaunchConfiguration(name)} for name in NODE_PARAMETERS if given[name]]
+    parameters = [{name: LaunchConfiguration(name)} for name in PARAMETER_HELP if given[name]]
     if given["params_file"]:
         file = Path(given["params_file"]).expanduser()
         if not file.is_file():  # launch_ros would only warn, and run on the defaults

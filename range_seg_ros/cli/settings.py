@@ -7,10 +7,9 @@ from typing import Any
 
 from range_seg_ros.config import PARAMETERS, Config, unknown_parameter
 from range_seg_ros.io.file_errors import naming
-from range_seg_ros.io.stream_parameters import STREAM_PARAMETERS
+from range_seg_ros.io.stream_parameters import NODE_PARAMETERS
 from range_seg_ros.io.yaml_files import read_mapping, read_value
 
-_KNOWN = PARAMETERS | STREAM_PARAMETERS
 _OF_EVERY_NODE = ("use_sim_time", "qos_overrides", "start_type_description_service")
 _SECTION = "ros__parameters"
 _NODE_NAME = "range_seg"
@@ -19,7 +18,7 @@ _DEEPEST_NAMESPACE = 4
 
 def read_settings(path: Path | None, assignments: Sequence[str]) -> tuple[Config, dict[str, Any]]:
     """The pipeline's Config, and the value of each of the node's other parameters."""
-    values = {name: parameter.default for name, parameter in _KNOWN.items()}
+    values = {name: parameter.default for name, parameter in NODE_PARAMETERS.items()}
     if path is not None:
         with naming(path):
             values |= _checked(_node_parameters(read_mapping(path)))
@@ -36,10 +35,10 @@ def read_settings(path: Path | None, assignments: Sequence[str]) -> tuple[Config
 def _checked(given: dict[Any, Any]) -> dict[str, Any]:
     values = {}
     for name, value in given.items():
-        if name in _KNOWN:
-            values[name] = _KNOWN[name].checked(name, value)
+        if name in NODE_PARAMETERS:
+            values[name] = NODE_PARAMETERS[name].checked(name, value)
         elif str(name).partition(".")[0] not in _OF_EVERY_NODE:
-            raise ValueError(unknown_parameter(name, _KNOWN))
+            raise ValueError(unknown_parameter(name, NODE_PARAMETERS))
     return values
 
 
@@ -64,14 +63,17 @@ def _node_parameters(content: dict[Any, Any]) -> dict[Any, Any]:
     # Beside other nodes' sections, a wildcard's names may be meant for them.
     others = len(named) > len(ours)
     values = {
-        n: v for node in shared for n, v in sections[node].items() if n in _KNOWN or not others
+        n: v
+        for node in shared
+        for n, v in sections[node].items()
+        if n in NODE_PARAMETERS or not others
     }
     return values | (sections[ours[0]] if ours else {})
 
 
 def _is_ours(parameters: dict[Any, Any]) -> bool:
     names = set(parameters) - set(_OF_EVERY_NODE)
-    return bool(names) and names <= set(_KNOWN)
+    return bool(names) and names <= set(NODE_PARAMETERS)
 
 
 def _sections(content: dict[Any, Any], node: tuple[str, ...]) -> Iterator[tuple[str, dict]]:
@@ -84,6 +86,6 @@ def _sections(content: dict[Any, Any], node: tuple[str, ...]) -> Iterator[tuple[
             found.append(("/".join(node), value or {}))
         elif isinstance(value, dict) and len(node) <= _DEEPEST_NAMESPACE:
             found += _sections(value, (*node, str(key)))
-    if found and (stray := [key for key in content if key in _KNOWN]):
+    if found and (stray := [key for key in content if key in NODE_PARAMETERS]):
         raise ValueError(f"{stray[0]} must be indented under {_SECTION}")
     yield from found

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from range_seg_ros.config import Parameter
+from range_seg_ros.config import PARAMETERS, Parameter
 
 # In the order of preference: raw costs nothing to decode, and `compressed` is often JPEG.
 TRANSPORTS = ("raw", "compressedDepth", "compressed")
@@ -37,3 +37,4 @@ STREAM_PARAMETERS: dict[str, Parameter] = {
         True, "Become active at start-up. false leaves the transitions to a lifecycle manager."
     ),
 }
+NODE_PARAMETERS = STREAM_PARAMETERS | PARAMETERS

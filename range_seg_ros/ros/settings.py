@@ -15,10 +15,8 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 
 from range_seg_ros.config import PARAMETERS, Config, Parameter, unknown_parameter
-from range_seg_ros.io.stream_parameters import STREAM_PARAMETERS
+from range_seg_ros.io.stream_parameters import NODE_PARAMETERS
 from range_seg_ros.io.yaml_files import read_mapping
-
-NODE_PARAMETERS = {**STREAM_PARAMETERS, **PARAMETERS}
 
 _READ_AT_START_ONLY = ("autostart",)
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
