@@ -26,8 +26,10 @@ setup(
     install_requires=[line for line in REQUIREMENTS if not line.startswith("#")],
     extras_require={
         "ros": ROS_WHEELS,
+        # Settles the renderer's heaps. The node never imports it.
+        "render": ["mujoco"],
         # colcon picks pytest when it is named here.
-        "test": ["hypothesis", "pytest", "scikit-learn"],
+        "test": ["hypothesis", "mujoco", "pytest", "scikit-learn"],
         "lint": ["mypy", "ruff", "types-PyYAML"],
     },
     data_files=[
