@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from range_seg_ros import __version__
+from range_seg_ros.cli.eval_arguments import declare_eval
 from range_seg_ros.io.output_kinds import OUTPUT_KINDS, USUAL_OUTPUTS
 
 _GROUPS = {"all": tuple(OUTPUT_KINDS), "default": USUAL_OUTPUTS}
@@ -22,7 +23,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, declare in (
         ("run", "segment depth images, folders of them and bags", _declare_run),
-        ("eval", "score a folder of frames that have true labels", _declare_eval),
+        ("eval", "score a folder of frames that have true labels", declare_eval),
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         declare(command)
@@ -92,15 +93,6 @@ def _declare_input(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="a folder's images are a recording: keep ids from frame to frame, as for bags",
     )
-
-
-def _declare_eval(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, help="holds NAME.depth.png, NAME.json and the truth")
-    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    parser.add_argument(
-        "--pictures", type=Path, metavar="DIR", help="draw each frame's errors here"
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace earlier pictures")
 
 
 def _declare_settings(parser: argparse.ArgumentParser) -> None:
