@@ -13,11 +13,11 @@ LAYERS = [
     {"pipeline"},
     {"result"},
     {"scene"},
-    {"surfaces", "boundaries"},
+    {"surfaces", "boundaries", "published"},
     {"noise"},
     {"cells"},
     {"frame"},
-    {"rays", "flags", "lanes", "painting"},
+    {"clustering", "rays", "flags", "lanes", "painting"},
     {"camera", "config", "limits", "compiled"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}

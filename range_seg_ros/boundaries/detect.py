@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.features import Features, scaled_features
 from range_seg_ros.boundaries.histogram import guarded_bins, occupied_bins
-from range_seg_ros.boundaries.landmarks import choose_landmarks
-from range_seg_ros.boundaries.nystrom import embed
 from range_seg_ros.boundaries.raw_features import raw_features
 from range_seg_ros.boundaries.thinning import draw_thin
-from range_seg_ros.boundaries.two_means import two_means
+from range_seg_ros.clustering.landmarks import choose_landmarks
+from range_seg_ros.clustering.nystrom import embed
+from range_seg_ros.clustering.two_means import two_means
 from range_seg_ros.config import Config
 from range_seg_ros.frame import Frame
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from range_seg_ros.clustering.em import MEAN_X, MEAN_Y
 from range_seg_ros.compiled import kernel
-from range_seg_ros.surfaces.em import MEAN_X, MEAN_Y
 from range_seg_ros.surfaces.mixture import direction
 from range_seg_ros.surfaces.sheet import (
     HEIGHT,

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.cells import sampling_step
-from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.config import Config
-from range_seg_ros.surfaces.em import (
+from range_seg_ros.clustering.em import (
     COV_XY,
     LEAST_VARIANCE,
     MEAN_X,
@@ -21,6 +19,8 @@ from range_seg_ros.surfaces.em import (
     maximise,
     run_em,
 )
+from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.config import Config
 from range_seg_ros.surfaces.sheet import LEVEL, NX, NY, NZ, Sheet, Span
 
 _CANDIDATES_PER_SAMPLE = 8  # cells looked at for each one kept, so that small faces are met

@@ -11,9 +11,9 @@ from sklearn.preprocessing import normalize
 from range_seg_ros.boundaries.detect import cluster, measure_features
 from range_seg_ros.boundaries.features import LEVELS
 from range_seg_ros.boundaries.histogram import BIN_FEATURES
-from range_seg_ros.boundaries.landmarks import choose_landmarks
-from range_seg_ros.boundaries.nystrom import embed
-from range_seg_ros.boundaries.two_means import two_means
+from range_seg_ros.clustering.landmarks import choose_landmarks
+from range_seg_ros.clustering.nystrom import embed
+from range_seg_ros.clustering.two_means import two_means
 from range_seg_ros.config import Config
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.frame import read_frame

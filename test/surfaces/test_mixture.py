@@ -4,10 +4,11 @@ from sklearn.mixture import GaussianMixture
 
 from range_seg_ros import Config
 from range_seg_ros.cells import CellFitter
+from range_seg_ros.clustering import em
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.frame import read_frame
 from range_seg_ros.noise import measure_noise
-from range_seg_ros.surfaces import em, mixture
+from range_seg_ros.surfaces import mixture
 from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.normals import find_normals
 from range_seg_ros.surfaces.regions import connect_regions
