@@ -1,5 +1,6 @@
 """Depth frames, messages and bags as drivers and recorders make them."""
 
+import gzip
 import struct
 from itertools import groupby
 
@@ -76,6 +77,13 @@ def encoded(pixels, suffix=".png"):
 
 def depth_header(a=0.0, b=0.0):
     return struct.pack("<iff", 0, a, b)
+
+
+def zstd_image(pixels, encoding="16UC1", pack=gzip.compress, stamp=100.0, **layout):
+    """A message of the zstd transport, which in Jazzy packs with gzip."""
+    raw = image(pixels, encoding, **layout)
+    head = struct.pack("<IIBII", raw.height, raw.width, raw.is_bigendian, raw.step, len(encoding))
+    return compressed("zstd", head + encoding.encode() + pack(raw.data.tobytes()), stamp)
 
 
 def rvl(pixels):

@@ -12,6 +12,8 @@ from range_seg_ros.camera import Camera
 _SAME_SHAPE = 0.015  # relative; decimation filters pad the smaller image to a multiple of 4 pixels
 _OFF_CENTRE = 0.15  # of the image's size; real lenses stay within 0.05, a halved size gives 0.25
 _PLAUSIBLE_DEPTH = (0.05, 50.0)  # metres, for a frame's median; a wrong unit is off by 1000
+# Metres. A desk counted in 0.1 or 0.2 mm lies beyond these when read as millimetres; few rooms do.
+_FAR_NEAREST, _FAR_MEDIAN = 3.0, 6.0
 _UNIT_SAMPLES = 32  # along each side of the frame
 _MOST_WARNINGS = 32  # a stream whose size keeps changing must not fill the log or the memory
 
@@ -69,6 +71,10 @@ class Calibration:
 def looks_rectified(topic: str) -> bool:
     """Whether a topic's name says that its images are rectified, as `image_rect_raw` does."""
     return not {"rect", "rectified"}.isdisjoint(topic.replace("/", "_").split("_"))
+
+
+def metres_per_unit(depth: NDArray, camera: Camera) -> float:
+    return camera.depth_scale or (1.0 if depth.dtype.kind == "f" else 0.001)
 
 
 class CameraFitter:
@@ -132,13 +138,22 @@ class CameraFitter:
         samples = samples[np.isfinite(samples) & (samples > 0) & (samples != 0xFFFF)]
         if samples.size == 0:
             return False
-        scale = camera.depth_scale or (1.0 if depth.dtype.kind == "f" else 0.001)
-        typical = float(np.sort(samples)[samples.size // 2]) * scale
+        scale = metres_per_unit(depth, camera)
+        near, typical = np.quantile(samples.astype(float), (0.02, 0.5)) * scale
+        is_assumed = depth.dtype.kind != "f" and not camera.depth_scale
         if not _PLAUSIBLE_DEPTH[0] <= typical <= _PLAUSIBLE_DEPTH[1]:
             self._warn_once(
                 "unit",
                 f"at {scale:g} m per unit the scene is {typical:.3g} m away, so the depth unit is "
-                "probably wrong; set the depth scale (0.001 for millimetres, 1 for metres)",
+                "probably wrong; set the depth scale (0.001 for millimetres, 0.0001 for tenths "
+                "of a millimetre, 1 for metres)",
+            )
+        elif is_assumed and (near > _FAR_NEAREST or typical > _FAR_MEDIAN):
+            self._warn_once(
+                "unit",
+                f"the depth unit is taken to be the millimetre, which puts the scene {typical:.3g} "
+                "m away; if the camera counts in 0.1 mm, set the depth scale to 0.0001, and if "
+                "millimetres are right, set it to 0.001",
             )
         return True
 

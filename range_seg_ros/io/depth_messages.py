@@ -1,6 +1,8 @@
 """Depth arrays from Image and CompressedImage messages, whether rclpy's or a bag's."""
 
 import struct
+import zlib
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.io.depth_codecs import as_depth, decode_picture
 from range_seg_ros.io.rvl import decode_rvl
+from range_seg_ros.io.zstandard import ZSTD_MAGIC, zstd
 from range_seg_ros.limits import check_size
 
 # The last three break REP 118, but cv_bridge makes them of NumPy's usual types.
@@ -20,6 +23,8 @@ _PIXEL_TYPES = {
     "32SC1": "i4",
 }
 _DEPTH_HEADER = struct.Struct("<iff")  # a format code, then A and B of z = A / (q - B)
+_ZSTD_HEADER = struct.Struct("<IIBII")  # height, width, is_bigendian, step, the encoding's length
+_MOST_PADDING = 4096  # bytes a row
 _PICTURE_STARTS = (b"\x89PNG", b"II*\0", b"MM\0*", b"\xff\xd8\xff")
 
 
@@ -28,13 +33,17 @@ def decode_depth(message: Any) -> NDArray:
 
     The array may be a view of the message. A message that cannot be used raises ValueError.
     """
-    return _decode_compressed(message) if hasattr(message, "format") else _decode_raw(message)
+    if not hasattr(message, "format"):
+        return _decode_raw(message)
+    return _decode_zstd(message) if message.format == "zstd" else _decode_compressed(message)
 
 
 def declared_encoding(message: Any) -> str:
     """The pixel encoding that a message names; some compressed ones name none."""
     if not hasattr(message, "format"):
         return str(message.encoding)
+    if message.format == "zstd":
+        return str(_packed_image(message).encoding) if len(message.data) > _ZSTD_HEADER.size else ""
     first, separator, _ = str(message.format).partition(";")
     return first.strip() if separator or first.strip() in _PIXEL_TYPES else ""
 
@@ -70,6 +79,41 @@ def _decode_raw(message: Any) -> NDArray:
     return rows.astype(pixel.newbyteorder("="), copy=False)
 
 
+def _packed_image(message: Any) -> SimpleNamespace:
+    """The fields of the Image inside a message of the zstd transport, its data still packed."""
+    payload = memoryview(message.data)
+    height, width, is_bigendian, step, length = _ZSTD_HEADER.unpack_from(payload)
+    rest = payload[_ZSTD_HEADER.size :]
+    return SimpleNamespace(
+        height=height,
+        width=width,
+        is_bigendian=is_bigendian,
+        step=step,
+        encoding=bytes(rest[:length][:32]).decode(errors="replace"),
+        data=rest[length:],
+    )
+
+
+def _decode_zstd(message: Any) -> NDArray:
+    if len(message.data) <= _ZSTD_HEADER.size:
+        raise ValueError(f"the zstd image is cut short: it has {len(message.data)} bytes")
+    image = _packed_image(message)
+    _check_encoding(image.encoding)
+    check_size(image.width, image.height)
+    if image.step > 8 * image.width + _MOST_PADDING:
+        raise ValueError(f"the zstd image is corrupt: its step is {image.step} bytes")
+    # Despite its name, the transport packs with gzip in all but its newest versions.
+    is_zstd = bytes(image.data[:4]) == ZSTD_MAGIC
+    unpacker = zstd.ZstdDecompressor() if is_zstd else zlib.decompressobj(zlib.MAX_WBITS | 32)
+    try:
+        image.data = unpacker.decompress(image.data, image.step * image.height + 1)
+    except (zstd.ZstdError, zlib.error) as error:
+        raise ValueError(f"the zstd image is corrupt ({error})") from None
+    if not unpacker.eof:
+        raise ValueError("the zstd image is cut short, or holds more than its header says")
+    return _decode_raw(image)
+
+
 def _decode_compressed(message: Any) -> NDArray:
     encoding, payload = declared_encoding(message), memoryview(message.data)
     words = str(message.format).replace(";", " ").split()
@@ -98,5 +142,6 @@ def _from_inverse_steps(steps: NDArray, a: float, b: float) -> NDArray[np.float3
         raise ValueError(f"the compressedDepth header is corrupt: its scale is {a:g}, {b:g}")
     with np.errstate(all="ignore"):
         metres = np.float32(a) / (steps.astype(np.float32) - np.float32(b))
-    metres[steps == 0] = np.nan
+    # The sender casts without a check, so that -Inf ("too near") arrives as B, wrapped to 16 bits.
+    metres[(steps == 0) | (steps == int(b) % 2**16)] = np.nan
     return metres

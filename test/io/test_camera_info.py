@@ -88,6 +88,11 @@ def test_a_principal_point_far_from_the_centre_is_used_with_one_warning():
         (box_mm().astype(np.float32), 0.001, 0),
         (box_metres().astype(np.uint16), None, 1),
         (box_mm(), 1.0, 1),
+        (box_mm(), None, 0),
+        (box_mm() * 10, None, 1),  # 0.1 mm
+        (box_mm() * 3, None, 1),  # the same, from a camera 36 cm from the box
+        (box_mm() * 10, 0.0001, 0),
+        (box_mm() * 10, 0.001, 0),
         (box_metres(), None, 0),
         (np.full((240, 320), np.nan, np.float32), None, 0),
     ],

@@ -1,3 +1,4 @@
+import gzip
 import struct
 from dataclasses import replace
 
@@ -6,9 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from made_inputs import box_metres, box_mm, compressed, depth_header, encoded, image, rvl
+from made_inputs import (
+    box_metres,
+    box_mm,
+    compressed,
+    depth_header,
+    encoded,
+    image,
+    rvl,
+    zstd_image,
+)
 
 from range_seg_ros.io.depth_messages import decode_depth
+from range_seg_ros.io.zstandard import zstd
 
 RVL = "16UC1; compressedDepth rvl"
 small_frames = arrays(
@@ -116,3 +127,23 @@ def huge_png():
 def test_a_bad_compressed_image_is_refused_with_the_cause(form, payload, cause):
     with pytest.raises(ValueError, match=cause):
         decode_depth(compressed(form, payload))
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd.compress])
+@pytest.mark.parametrize("layout", [{}, {"padding": 8, "big_endian": True}])
+@pytest.mark.parametrize(("depth", "encoding"), [(box_mm(), "16UC1"), (box_metres(), "32FC1")])
+def test_the_zstd_transport_is_lossless_and_refused_when_cut(depth, encoding, layout, pack):
+    message = zstd_image(depth, encoding, pack, **layout)
+    np.testing.assert_array_equal(decode_depth(message), depth)
+    for length in (0, 17, 22, 30, len(message.data) // 2, len(message.data) - 1):
+        with pytest.raises(ValueError, match="cut short"):
+            decode_depth(replace(message, data=message.data[:length]))
+
+
+@pytest.mark.parametrize(("quantization", "depth_max"), [(100, 10), (100, 7), (50, 30), (150, 4)])
+def test_too_near_in_compressed_floats_is_no_depth(quantization, depth_max):
+    a = np.float32(quantization * (quantization + 1))
+    b = np.float32(1 - a / depth_max)
+    steps = (a / np.float32([[-np.inf, 2, 0.5]]) + b).astype(np.int32).astype(np.uint16)
+    message = compressed("32FC1; compressedDepth", depth_header(a, b) + encoded(steps))
+    np.testing.assert_allclose(decode_depth(message), [[np.nan, 2, 0.5]], rtol=1e-3)

@@ -1,0 +1,12 @@
+"""Zstandard, which is in the standard library from Python 3.14 on."""
+
+import sys
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+__all__ = ["ZSTD_MAGIC", "zstd"]
+
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
