@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import cv2
 import numpy as np
@@ -17,7 +17,10 @@ from range_seg_ros.evaluation.scorecard import SCORES, evaluate
 @pytest.fixture(scope="module")
 def samples():
     frames = orbit(tabletop(1, ["can", "box"], distance=0.45), 2, "structured", (320, 240))
-    return [replace(sample, name=f"f{i}", support=table(sample)) for i, sample in enumerate(frames)]
+    return [
+        replace(sample, name=f"f{i}", support=table(sample), foreground=sample.objects)
+        for i, sample in enumerate(frames)
+    ]
 
 
 def table(sample):
@@ -38,7 +41,7 @@ def scores_of(folder, capsys, *options):
 
 def test_a_written_folder_reads_back(samples, folder):
     for written, read in zip(samples, read_folder(folder), strict=True):
-        for name in vars(written).keys() - {"exact_normals", "starts_sequence"}:
+        for name in {field.name for field in fields(written)} - {"exact_normals"}:
             np.testing.assert_equal(getattr(read, name), getattr(written, name))
 
 
@@ -56,6 +59,15 @@ def test_the_table_names_the_five_classes(folder, capsys):
     assert all(word in text for word in ("correct", "over-", "under-", "missed", "noise"))
 
 
+def test_frames_with_poses_can_be_scored_separately(folder, capsys):
+    assert "surface_ids_kept" not in scores_of(folder, capsys, "--separately")
+
+
+def test_colour_that_is_asked_for_must_be_there(folder, capsys):
+    assert main(["eval", str(folder), "--color"]) == 1
+    assert "f0.color.jpg" in capsys.readouterr().err
+
+
 def test_parameters_reach_the_pipeline(folder, capsys):
     scores = scores_of(folder, capsys, "-p", "max_depth=0.01")
     assert scores["missed"] == scores["true_surfaces"] > 0
@@ -65,7 +77,7 @@ def test_parameters_reach_the_pipeline(folder, capsys):
 def test_pictures_are_replaced_only_on_request(folder, tmp_path, capsys):
     command = ["eval", str(folder), "--pictures", str(tmp_path / "errors")]
     assert main(command) == 0
-    assert cv2.imread(str(tmp_path / "errors" / "f1.errors.png")).shape[1] == 5 * 640
+    assert cv2.imread(str(tmp_path / "errors" / "f1.errors.png")).shape[1] == 6 * 640
     assert main(command) == 1
     assert "--overwrite" in capsys.readouterr().err
     assert main([*command, "--overwrite"]) == 0
@@ -101,8 +113,10 @@ def described(text):
         ("f1.objects.png", png(np.full((240, 320, 3), (1, 2, 3), np.uint8)), "colour"),
         ("f1.boundary.png", png(np.ones((240, 320), np.uint8)), "255"),
         ("f1.pose.txt", b"1 0 0", "4x4"),
+        ("f1.color.jpg", b"not a picture", "corrupt"),
+        ("f1.color.png", png(np.zeros((4, 6, 3), np.uint8)), "6x4"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_bad_truth_names_the_file_and_the_cause(folder, capsys, name, content, cause):
     (folder / name).write_bytes(content) if content else (folder / name).unlink()

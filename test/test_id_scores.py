@@ -30,12 +30,17 @@ def test_ids_are_followed_as_the_camera_steps_sideways():
     assert np.array_equal(moved.after, moved.before - 20)
     # 1 leaves the view, 2 is kept, 3 has a new id, and 4 and 5 have changed places.
     score = score_ids(stripes(1, 2, 3, 4, 5), stripes(2, 9, 5, 4, 7), moved)
-    assert score == (Ratio(1, 4), Ratio(1, 4), Ratio(2, 4))
+    assert score == (Ratio(1, 4), Ratio(1, 4), Ratio(2, 4), Ratio(1, 4))
 
 
 def test_a_swallowed_region_loses_its_id_but_is_not_found_again():
     score = score_ids(stripes(1, 1, 1, 2), stripes(1), flow(WALL, WALL))
-    assert score == (Ratio(1, 2), Ratio(1, 1), Ratio(0, 2))
+    assert score == (Ratio(1, 2), Ratio(1, 1), Ratio(0, 2), Ratio(1, 2))
+
+
+def test_an_id_that_is_mostly_unlabelled_is_not_kept_strictly():
+    score = score_ids(stripes(1), stripes(1, 0, 0, 0), flow(WALL, WALL))
+    assert (score.kept, score.kept_strictly) == (Ratio(1, 1), Ratio(0, 1))
 
 
 @pytest.mark.parametrize("fisheye", [False, True])

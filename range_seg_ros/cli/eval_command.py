@@ -35,7 +35,13 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
         with naming(pictures):
             pictures.mkdir(parents=True, exist_ok=True)
     with tqdm(files, unit="frame", leave=False, disable=None) as progress:
-        scores = evaluate(map(read_sample, progress), config, draw)
+        scores = evaluate(
+            map(read_sample, progress),
+            config,
+            draw,
+            color=arguments.color,
+            separately=arguments.separately,
+        )
     print(_as_json(scores) if arguments.json else _as_table(scores))
     return 0
 
@@ -57,6 +63,6 @@ def _as_table(scores: dict[str, float]) -> str:
     if scores.keys() <= {"frames", "labelled"}:
         lines.append(
             "No truth was found: put NAME.surfaces.png, NAME.boundary.png, NAME.objects.png, "
-            "NAME.support.png or NAME.pose.txt beside NAME.depth.png."
+            "NAME.foreground.png, NAME.support.png or NAME.pose.txt beside NAME.depth.png."
         )
     return "\n".join(lines)

@@ -43,8 +43,16 @@ def _panels(sample: Sample, result: Result) -> Iterator[tuple[str, Layers, NDArr
         colours = zip(errors._fields, (GREEN, PURPLE, RED), errors, strict=True)
         yield "boundaries", {name: (colour, mask) for name, colour, mask in colours}, None
     if sample.objects is not None:
-        layers = _object_layers(sample.objects, result.objects, sample.measured)
+        layers = _object_layers(sample.objects, result.objects, sample.scored)
         yield "objects", layers, result.objects
+    if sample.foreground is not None:
+        contents, claimed = sample.measured & (sample.foreground > 0), result.objects > 0
+        layers = {
+            "right": (GREEN, contents & claimed),
+            "missed": (RED, contents & ~claimed),
+            "no contents": (PURPLE, claimed & ~contents),
+        }
+        yield "contents", layers, result.objects
     if sample.support is not None:
         table = sample.support > 0
         main = result.labels == np.bincount(result.labels[table], minlength=2)[1:].argmax() + 1
@@ -63,11 +71,11 @@ def _surface_layers(truth: NDArray, labels: NDArray) -> Layers:
     }
 
 
-def _object_layers(truth: NDArray, found: NDArray, measured: NDArray) -> Layers:
+def _object_layers(truth: NDArray, found: NDArray, scored: NDArray) -> Layers:
     partner = np.zeros(int(truth.max()) + 1, found.dtype)
-    for label, (match, _) in match_objects(truth, found, measured).items():
+    for label, (match, _) in match_objects(truth, found, scored).items():
         partner[label] = match
-    on_object, claimed = measured & (truth > 0), found > 0
+    on_object, claimed = scored & (truth > 0), scored & (found > 0)
     return {
         "wrong object": (YELLOW, on_object & claimed),
         "right": (GREEN, claimed & (found == partner[truth])),

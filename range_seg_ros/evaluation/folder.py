@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,7 +19,7 @@ from range_seg_ros.io.image_files import encode_image, read_depth, read_image
 from range_seg_ros.io.whole_files import write_whole
 from range_seg_ros.io.yaml_files import read_mapping, refuse_misspelt
 
-_TRUE_IMAGES = ("surfaces", "objects", "boundary", "support")
+_TRUE_IMAGES = ("surfaces", "objects", "boundary", "support", "foreground", "roles")
 _LONGEST_POSE = 4096  # bytes
 
 
@@ -53,16 +54,23 @@ def read_sample(depth_file: Path) -> Sample:
         truth["exact_depth"] = _checked(path, read_depth(path), depth.shape)
     if (path := depth_file.with_name(f"{name}.pose.txt")).exists():
         truth["pose"] = _read_pose(path)
+    for path in (depth_file.with_name(f"{name}.color.{suffix}") for suffix in ("jpg", "png")):
+        if path.exists():
+            truth["color"] = _read_color(path, depth.shape)
     return Sample(name, depth, camera, **truth)
 
 
 def write_sample(folder: Path, sample: Sample) -> None:
-    """Write a frame of 16-bit depth so that `read_sample` gives it back, less its exact normals."""
+    """Write a frame of 16-bit depth so that `read_sample` gives it back.
+
+    Its exact normals are left out, and its colour is stored as a JPEG.
+    """
     description = {
         **vars(sample.camera),
         "distortion_model": "equidistant" if sample.camera.fisheye else "plumb_bob",
         "curved": sorted(sample.curved),
         "boundary_tolerance": sample.boundary_tolerance,
+        "starts_sequence": sample.starts_sequence,
         "shapes": {label: shape._asdict() for label, shape in sample.shapes.items()},
     }
     del description["fisheye"]
@@ -70,6 +78,8 @@ def write_sample(folder: Path, sample: Sample) -> None:
     for kind in (*_TRUE_IMAGES, "depth"):
         if (image := getattr(sample, kind)) is not None:
             files[f"{kind}.png"] = encode_image(image, ".png")
+    if sample.color is not None:
+        files["color.jpg"] = encode_image(sample.color, ".jpg")
     for suffix, array, save in (
         ("exact.npy", sample.exact_depth, np.save),
         ("pose.txt", sample.pose, np.savetxt),
@@ -83,12 +93,14 @@ def write_sample(folder: Path, sample: Sample) -> None:
 
 
 def _described_truth(values: dict[Any, Any]) -> dict[str, Any]:
-    refuse_misspelt(values, ("curved", "boundary_tolerance", "shapes"))
+    refuse_misspelt(values, ("curved", "boundary_tolerance", "shapes", "starts_sequence"))
     curved, tolerance = values.get("curved") or [], values.get("boundary_tolerance") or 0
     if not isinstance(curved, list) or any(type(label) is not int for label in curved):
         raise ValueError("curved must be a list of labels, such as [3, 7]")
     if type(tolerance) not in (int, float) or tolerance < 0 or tolerance % 1 != 0:
         raise ValueError("boundary_tolerance must be a whole number of pixels, 0 or more")
+    if type(starts := values.get("starts_sequence", False)) is not bool:
+        raise ValueError("starts_sequence must be true or false")
     try:
         shapes = {int(label): _shape(**s) for label, s in (values.get("shapes") or {}).items()}
     except (AttributeError, TypeError, ValueError):
@@ -96,7 +108,12 @@ def _described_truth(values: dict[Any, Any]) -> dict[str, Any]:
             'shapes must map labels to {"kind": "plane", "normal": [x, y, z]}, '
             'or to {"kind": "cylinder" or "sphere", "radius": metres}'
         ) from None
-    return {"curved": frozenset(curved), "boundary_tolerance": int(tolerance), "shapes": shapes}
+    return {
+        "curved": frozenset(curved),
+        "boundary_tolerance": int(tolerance),
+        "shapes": shapes,
+        "starts_sequence": starts,
+    }
 
 
 def _shape(kind: str, normal: Any = None, radius: Any = None) -> TrueShape:
@@ -115,16 +132,30 @@ def _checked(path: Path, image: NDArray, shape: tuple[int, ...]) -> NDArray:
             if (image[..., :3] != image[..., :1]).any():
                 raise ValueError("the image is in colour; save the labels as 8- or 16-bit grey")
             image = image[..., 0]  # image editors save grey as three equal channels
-        if image.shape != shape:
-            raise ValueError(
-                f"the image is {image.shape[1]}x{image.shape[0]}, "
-                f"but its depth image is {shape[1]}x{shape[0]}"
-            )
+        _check_size(image, shape)
         if path.suffix == ".png" and image.dtype not in (np.uint8, np.uint16):
             raise ValueError(f"the image holds {image.dtype}; save it as 8- or 16-bit grey")
         if path.name.endswith(".boundary.png") and not np.isin(image, (0, EITHER, SURE)).all():
             raise ValueError(f"a true boundary holds only 0, {EITHER} (either) and {SURE} (sure)")
     return image
+
+
+def _check_size(image: NDArray, shape: tuple[int, ...]) -> None:
+    if image.shape[:2] != shape:
+        raise ValueError(
+            f"the image is {image.shape[1]}x{image.shape[0]}, "
+            f"but its depth image is {shape[1]}x{shape[0]}"
+        )
+
+
+def _read_color(path: Path, shape: tuple[int, ...]) -> NDArray:
+    with naming(path):
+        content = np.fromfile(path, np.uint8)
+        image = cv2.imdecode(content, cv2.IMREAD_COLOR) if content.size else None
+        if image is None:
+            raise ValueError("the picture is corrupt or cut short")
+        _check_size(image, shape)
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 
 def _read_pose(path: Path) -> NDArray:

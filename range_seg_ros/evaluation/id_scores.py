@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.evaluation.overlap import overlap
+from range_seg_ros.evaluation.overlap import Overlap, overlap
 from range_seg_ros.evaluation.sample import Sample
 from range_seg_ros.evaluation.tally import Ratio
 from range_seg_ros.rays import pixel_rays
@@ -28,6 +28,7 @@ class IdScore(NamedTuple):
     kept: Ratio  # their commonest later label is their own
     kept_if_found_again: Ratio  # the same, of those not merged, split or lost in the later frame
     strayed: Ratio  # their id is in use, but on none of their points
+    kept_strictly: Ratio  # of all with SMALLEST_TRACKED points in view; label 0 competes too
 
 
 def flow(earlier: Sample, later: Sample) -> Flow:
@@ -63,7 +64,16 @@ def score_ids(earlier: NDArray, later: NDArray, moved: Flow) -> IdScore:
         Ratio(int(kept.sum()), len(kept)),
         Ratio(int(kept[again].sum()), int(again.sum())),
         Ratio(int(strayed.sum()), len(kept)),
+        _kept_strictly(counts),
     )
+
+
+def _kept_strictly(counts: Overlap) -> Ratio:
+    own = (counts.shared * (counts.true[:, None] == counts.found)).sum(1)
+    unlabelled = counts.true_sizes - counts.shared.sum(1)
+    kept = (own > unlabelled) & (own == counts.shared.max(1, initial=0))
+    judged = counts.true_sizes >= SMALLEST_TRACKED
+    return Ratio(int(kept[judged].sum()), int(judged.sum()))
 
 
 def _pixels(rays: NDArray, sample: Sample) -> NDArray:

@@ -4,14 +4,25 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from statistics import median
+from typing import Any
 
 from numpy.typing import NDArray
 
 from range_seg_ros.config import Config
 from range_seg_ros.evaluation.boundary_scores import BoundaryScore, score_boundaries
+from range_seg_ros.evaluation.box_scores import WorldBox, sound_boxes, steady_boxes, world_boxes
 from range_seg_ros.evaluation.hoover import classify
 from range_seg_ros.evaluation.id_scores import flow, score_ids
-from range_seg_ros.evaluation.object_scores import object_f, purity_and_pieces, table_in_one_piece
+from range_seg_ros.evaluation.object_scores import (
+    found_whole,
+    match_objects,
+    object_f,
+    on_contents,
+    purity_and_pieces,
+    real_objects,
+    table_in_one_piece,
+)
+from range_seg_ros.evaluation.outline_scores import outline_marked
 from range_seg_ros.evaluation.sample import Sample
 from range_seg_ros.evaluation.shape_scores import shape_errors, squared_depth_errors
 from range_seg_ros.evaluation.tally import Ratio
@@ -40,9 +51,18 @@ SCORES = {
     "boundary_recall": ("Boundary recall", ".3f"),
     "boundary_f": ("Boundary F", ".3f"),
     "boundary_thickness": ("Boundary thickness", ".2f"),
+    "outline_marked": ("Outline marked", ".3f"),
+    "true_objects": ("True objects", "d"),
+    "whole": ("  found whole", ".1%"),
+    "reported_objects": ("Reported objects", "d"),
+    "real": ("  real", ".1%"),
     "object_f": ("Object F", ".3f"),
     "object_f_cluttered": (f"  in frames of {CLUTTERED} objects or more", ".3f"),
     "object_precision": ("Found object pixels that lie on objects", ".1%"),
+    "on_contents": ("Object pixels on contents", ".3f"),
+    "contents_covered": ("Contents covered", ".3f"),
+    "sound_boxes": ("Sound boxes", ".1%"),
+    "steady_boxes": ("Steady boxes", ".1%"),
     "kind_correct": ("Kind of shape correct", ".1%"),
     "normal_error": ("Median normal error, degrees", ".2f"),
     "radius_error": ("Median radius error", ".1%"),
@@ -50,9 +70,11 @@ SCORES = {
     "surface_ids_kept": ("Surface ids kept", ".1%"),
     "surface_ids_kept_if_found_again": ("  of surfaces found again", ".1%"),
     "surface_ids_strayed": ("  passed to another surface", ".1%"),
+    "surface_ids_kept_strictly": ("  strictly", ".1%"),
     "object_ids_kept": ("Object ids kept", ".1%"),
     "object_ids_kept_if_found_again": ("  of objects found again", ".1%"),
     "object_ids_strayed": ("  passed to another object", ".1%"),
+    "object_ids_kept_strictly": ("  strictly", ".1%"),
 }
 
 
@@ -69,14 +91,26 @@ class Scorecard:
         self._ratios: dict[str, Ratio] = defaultdict(Ratio)
         self._values: dict[str, list[float]] = defaultdict(list)
         self._boundaries = BoundaryScore()
+        self._earlier: tuple[Sample, Result, dict[int, WorldBox]] | None = None
 
-    def add(self, sample: Sample, result: Result) -> None:
-        """Score each output that the sample has truth for."""
+    def add(self, sample: Sample, result: Result, follows: bool = False) -> None:
+        """Score each output that the sample has truth for.
+
+        If it `follows` the last sample, and both have poses, ids and boxes are compared too.
+        """
         self._counts["frames"] += 1
         self.add_labels(sample, result.labels)
         self.add_boundaries(sample, result.boundaries)
-        if sample.objects is not None:
-            self._add_objects(sample.objects, result.objects, sample.measured)
+        boxes = {}
+        if sample.objects is not None or sample.foreground is not None:
+            whole = self.add_objects(sample, result.objects)
+            self._ratios["sound_boxes"] += sound_boxes(sample, result.objects, result.object_list)
+            if sample.pose is not None:
+                boxes = world_boxes(whole, result.object_list, sample.pose)
+        if follows and self._earlier is not None:
+            self._add_ids(self._earlier[:2], (sample, result))
+            self._ratios["steady_boxes"] += steady_boxes(self._earlier[2], boxes)
+        self._earlier = sample, result, boxes
         if sample.surfaces is not None and sample.shapes:
             for flat, right_kind, error in shape_errors(sample, result.labels, result.surfaces):
                 self._values["normal_error" if flat else "radius_error"].append(error)
@@ -92,16 +126,39 @@ class Scorecard:
         if sample.support is not None and sample.support.any():
             self._values["worst_table"].append(table_in_one_piece(sample.support, labels))
         if sample.objects is not None:
-            purity, pieces = purity_and_pieces(sample.objects, labels, measured)
-            self._ratios["purity"] += purity
+            purity, pieces = purity_and_pieces(sample.objects, labels, sample.scored)
+            if purity.whole:  # each frame counts alike, whatever its size
+                self._ratios["purity"] += Ratio(purity.value, 1)
             self._ratios["pieces"] += pieces
 
     def add_boundaries(self, sample: Sample, mask: NDArray) -> None:
         if sample.boundary is not None:
             self._boundaries += score_boundaries(sample.boundary, mask, sample.boundary_tolerance)
+        if sample.objects is not None:
+            self._ratios["outline_marked"] += outline_marked(sample.objects, sample.metres, mask)
 
-    def add_step(self, earlier: tuple[Sample, Result], later: tuple[Sample, Result]) -> None:
-        """Score the ids over two consecutive frames with poses."""
+    def add_objects(self, sample: Sample, found: NDArray) -> dict[int, int]:
+        """Score an image of objects. Returns the found id of each true object that is whole."""
+        if sample.foreground is not None:
+            on, covered = on_contents(sample.foreground, found, sample.measured)
+            self._ratios["on_contents"] += on
+            self._ratios["contents_covered"] += covered
+        if sample.objects is None:
+            return {}
+        matches = match_objects(sample.objects, found, sample.scored)
+        whole = found_whole(matches)
+        real = real_objects(sample.objects, found, whole)
+        self._counts.update(true_objects=len(matches), reported_objects=int(real.whole))
+        self._ratios["whole"] += Ratio(len(whole), len(matches))
+        self._ratios["real"] += real
+        self._ratios["object_f"] += object_f(matches)
+        if len(matches) >= CLUTTERED:
+            self._ratios["object_f_cluttered"] += object_f(matches)
+        on_object = sample.objects[sample.scored & (found > 0)] > 0
+        self._ratios["object_precision"] += Ratio(int(on_object.sum()), on_object.size)
+        return whole
+
+    def _add_ids(self, earlier: tuple[Sample, Result], later: tuple[Sample, Result]) -> None:
         moved = flow(earlier[0], later[0])
         for kind, output in (("surface", "labels"), ("object", "objects")):
             score = score_ids(getattr(earlier[1], output), getattr(later[1], output), moved)
@@ -129,32 +186,36 @@ class Scorecard:
             for name in ("surfaces", "curved" if label in curved else "flat"):
                 self._ratios[f"{name}_correct"] += Ratio(label in classes.correct, 1)
 
-    def _add_objects(self, truth: NDArray, found: NDArray, measured: NDArray) -> None:
-        f = object_f(truth, found, measured)
-        self._ratios["object_f"] += f
-        if f.whole >= CLUTTERED:
-            self._ratios["object_f_cluttered"] += f
-        on_object = truth[measured & (found > 0)] > 0
-        self._ratios["object_precision"] += Ratio(int(on_object.sum()), on_object.size)
-
 
 def evaluate(
     samples: Iterable[Sample],
     config: Config | None = None,
     each: Callable[[Sample, Result], None] = lambda sample, result: None,
+    *,
+    color: bool = False,
+    separately: bool = False,
 ) -> dict[str, float]:
-    """Run the pipeline and score it. It has no history, except along frames that have poses."""
+    """Run the pipeline and score it, with each sample's picture if `color` is set.
+
+    It has no history, except along frames that have poses, and none at all if run `separately`.
+    The poses serve only the scores: the pipeline is not given them.
+    """
     pipeline, card = Pipeline(config or Config()), Scorecard()
-    earlier = None
+    had_pose = False
     for sample in samples:
-        if sample.pose is None or sample.starts_sequence:
-            earlier = None
-        if earlier is None:
+        follows = (
+            had_pose and sample.pose is not None and not (separately or sample.starts_sequence)
+        )
+        if not follows:
             pipeline.reset()
-        result = pipeline.process(sample.depth, sample.camera)
-        card.add(sample, result)
-        if earlier is not None:
-            card.add_step(earlier, (sample, result))
-        earlier = None if sample.pose is None else (sample, result)
+        if color and sample.color is None:
+            raise ValueError(
+                f"{sample.name} has no colour; put {sample.name}.color.jpg or .png beside its "
+                "depth, or score without colour"
+            )
+        picture: dict[str, Any] = {"color": sample.color} if color else {}
+        result = pipeline.process(sample.depth, sample.camera, **picture)
+        card.add(sample, result, follows)
+        had_pose = sample.pose is not None
         each(sample, result)
     return card.scores()

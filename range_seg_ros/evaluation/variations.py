@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 
 from range_seg_ros.evaluation.sample import Sample
 
-_IMAGES = ("depth", "surfaces", "objects", "boundary", "support", "exact_depth")
+_IMAGES = (
+    "depth",
+    "surfaces",
+    "objects",
+    "boundary",
+    "support",
+    "exact_depth",
+    "color",
+    "foreground",
+    "roles",
+)
 _SMALLEST_SURFACE = 150  # pixels; what is left of a true surface below this is no longer one
 
 
