@@ -10,7 +10,7 @@ from range_seg_ros.camera import Camera
 from range_seg_ros.evaluation.rendering.casting import View, cast
 from range_seg_ros.evaluation.rendering.sensors import SENSORS
 from range_seg_ros.evaluation.rendering.tabletop import Scene
-from range_seg_ros.evaluation.rendering.truth import true_boundary, true_surfaces
+from range_seg_ros.evaluation.rendering.truth import occluding_pixels, true_surfaces
 from range_seg_ros.evaluation.sample import Sample
 from range_seg_ros.rays import pixel_rays
 
@@ -41,7 +41,7 @@ def render(
         curved=frozenset(label for label, shape in shapes.items() if shape.kind != "plane"),
         shapes=shapes,
         objects=view.things[view.face],
-        boundary=true_boundary(view),
+        boundary=occluding_pixels(view.directions, view.depth, view.normals, view.face),
         boundary_tolerance=0 if sensor == "ideal" else _NOISY_TOLERANCE,
         exact_depth=view.depth,
         exact_normals=np.moveaxis(view.normals, 0, 2),

@@ -16,37 +16,48 @@ _FAINT_STEP = 0.004  # metres; from here to a sure step, either answer is fair
 
 def true_surfaces(view: View, measured: NDArray) -> tuple[NDArray, dict[int, TrueShape]]:
     """One label for each connected piece of a face, and each label's shape."""
-    labels = np.zeros(view.face.shape, np.uint16)
+    labels, face_of = connected_faces(view.face, measured)
     shapes: dict[int, TrueShape] = {}
-    for index, window in enumerate(ndimage.find_objects(view.face + 1)):
-        if window is None:
-            continue
+    for label, index in face_of.items():
         kind, normal, center, radius = view.faces[index]
         facing = tuple((-np.copysign(1, normal @ center) * normal).tolist())
-        shape = TrueShape(kind, facing) if kind == "plane" else TrueShape(kind, radius=radius)
-        pieces = ndimage.label(view.face[window] == index)[0]
-        wide = pieces[ndimage.minimum_filter(pieces > 0, NARROWEST_SURFACE, mode="constant")]
-        pieces *= measured[window] & np.isin(pieces, wide)
-        for piece in np.flatnonzero(np.bincount(pieces.ravel())[1:] >= SMALLEST_SURFACE) + 1:
-            labels[window][pieces == piece] = len(shapes) + 1
-            shapes[len(shapes) + 1] = shape
+        shapes[label] = (
+            TrueShape(kind, facing) if kind == "plane" else TrueShape(kind, radius=radius)
+        )
     return labels, shapes
 
 
-def true_boundary(view: View) -> NDArray:
-    """Mark pixels in front of an 8-neighbour, and of that neighbour's surface carried on."""
-    height, width = view.depth.shape
-    rows, columns = np.nonzero(
-        ndimage.maximum_filter(view.face, 3) != ndimage.minimum_filter(view.face, 3)
-    )
-    depth, directions = view.depth[rows, columns], view.directions[:, rows, columns]
+def connected_faces(face: NDArray, measured: NDArray) -> tuple[NDArray, dict[int, int]]:
+    """One label for each connected piece of a face that is large enough, and each label's face."""
+    labels = np.zeros(face.shape, np.uint16)
+    face_of: dict[int, int] = {}
+    for index, window in enumerate(ndimage.find_objects(face + 1)):
+        if window is None or face[window].size < SMALLEST_SURFACE:
+            continue
+        pieces = ndimage.label(face[window] == index)[0]
+        wide = pieces[ndimage.minimum_filter(pieces > 0, NARROWEST_SURFACE, mode="constant")]
+        pieces *= measured[window] & np.isin(pieces, wide)
+        for piece in np.flatnonzero(np.bincount(pieces.ravel())[1:] >= SMALLEST_SURFACE) + 1:
+            labels[window][pieces == piece] = len(face_of) + 1
+            face_of[len(face_of) + 1] = index
+    return labels, face_of
+
+
+def occluding_pixels(rays: NDArray, exact: NDArray, facing: NDArray, face: NDArray) -> NDArray:
+    """Mark pixels in front of an 8-neighbour, and of that neighbour's surface carried on.
+
+    The images are those of a View. Neighbours on one `face` are taken not to hide each other.
+    """
+    height, width = exact.shape
+    rows, columns = np.nonzero(ndimage.maximum_filter(face, 3) != ndimage.minimum_filter(face, 3))
+    depth, directions = exact[rows, columns], rays[:, rows, columns]
     step = np.zeros_like(depth)
     for down, right in np.ndindex(3, 3):
         at = (rows + down - 1).clip(0, height - 1), (columns + right - 1).clip(0, width - 1)
-        normals, behind = view.normals[:, at[0], at[1]], view.depth[at]
-        offset = behind * (normals * view.directions[:, at[0], at[1]]).sum(0)
+        normals, behind = facing[:, at[0], at[1]], exact[at]
+        offset = behind * (normals * rays[:, at[0], at[1]]).sum(0)
         carried_on = offset / np.minimum((normals * directions).sum(0), -1e-6)
-        other = view.face[at] != view.face[rows, columns]
+        other = face[at] != face[rows, columns]
         step = np.maximum(step, other * (np.minimum(behind, carried_on) - depth))
     boundary = np.zeros((height, width), np.uint8)
     sure = step > _SURE_STEP * np.maximum(depth, 1)
