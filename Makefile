@@ -8,8 +8,9 @@ ifdef ROS_DISTRO
 VENV ?= .venv-$(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
 EXTRAS := test,lint
-# ROS's compiled modules, such as cv_bridge, work only with the NumPy series they were built for.
-NUMPY := $(shell $(PYTHON) -c "import numpy; print('\"numpy==%s.*\"' % numpy.__version__[0])")
+# ROS's compiled modules, such as cv_bridge, need the NumPy and OpenCV series they were built for.
+NUMPY := $(shell $(PYTHON) -c "import numpy; print(numpy.__version__[0])")
+BESIDE_ROS := "numpy==$(NUMPY).*" "opencv-python-headless<5"
 else
 VENV ?= .venv
 EXTRAS := test,lint,ros
@@ -39,5 +40,5 @@ clean:
 $(READY): setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --upgrade pip
-	$(VENV)/bin/python -m pip install --editable ".[$(EXTRAS)]" $(NUMPY) $(PINS)
+	$(VENV)/bin/python -m pip install --editable ".[$(EXTRAS)]" $(BESIDE_ROS) $(PINS)
 	touch $@

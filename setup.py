@@ -22,6 +22,7 @@ setup(
     license="Apache-2.0",
     maintainer="range_seg_ros maintainers",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={"": ["*.json"]},
     python_requires=">=3.10",
     install_requires=[line for line in REQUIREMENTS if not line.startswith("#")],
     extras_require={

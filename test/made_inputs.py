@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+from dataclasses import replace
 from itertools import groupby
 
 import cv2
@@ -14,6 +15,7 @@ INTRINSICS = (300.0, 300.0, 159.5, 119.5)
 BOX = np.s_[60:140, 80:200]
 DEPTH_TOPIC, INFO_TOPIC = "/camera/depth/image_raw", "/camera/depth/camera_info"
 BAG_KINDS = ("ros1", "ros1-lz4", "ros1-bz2", "sqlite3", "mcap", "mcap-zstd")
+PACKED_KINDS = ("sqlite3-file", "sqlite3-message", "mcap-file", "mcap-message")
 
 
 def box_metres(seed=0, shift=0):
@@ -26,6 +28,10 @@ def box_metres(seed=0, shift=0):
 
 def box_mm(seed=0, shift=0):
     return np.rint(box_metres(seed, shift) * 1000).astype(np.uint16)
+
+
+def in_frame(message, frame_id):
+    return replace(message, header=replace(message.header, frame_id=frame_id))
 
 
 def header(stamp=100.0, types=ROS2):
@@ -128,7 +134,8 @@ def write_bag(path, messages, kind="sqlite3", edit=lambda topic, data: data):
         writer = rosbag2.Writer(path, version=8, storage_plugin=plugin)
         serialize = types.serialize_cdr
         if compression:
-            writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
+            mode = rosbag2.CompressionMode[compression.replace("zstd", "storage").upper()]
+            writer.set_compression(mode, rosbag2.CompressionFormat.ZSTD)
     connections = {}
     with writer:
         for index, (topic, message) in enumerate(messages):

@@ -37,7 +37,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [humble, jazzy, kilted, rolling]
+        distro: [humble, jazzy, kilted, lyrical, rolling]
     defaults:
       run:
         shell: bash
@@ -53,8 +53,8 @@ jobs:
           rosdep install --from-paths src --ignore-src -y
           numpy=$(python3 -c "import numpy; print(numpy.__version__[0])")
           python3 -m venv --system-site-packages .venv
-          .venv/bin/pip install "numpy==$numpy.*" -r src/range_seg_ros/requirements.txt
-          .venv/bin/pip install --upgrade pytest hypothesis scikit-learn
+          .venv/bin/pip install "numpy==$numpy.*" "opencv-python-headless<5" -r src/range_seg_ros/requirements.txt
+          .venv/bin/pip install --upgrade pytest hypothesis mujoco scikit-learn "numpy==$numpy.*"
       - name: Build and test
         env:
           PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1"

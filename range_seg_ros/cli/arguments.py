@@ -38,7 +38,7 @@ def _declare_run(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="INPUT",
-        help="a 16-bit PNG, TIFF or .npy image, a ROS 1 or ROS 2 bag, or a folder of either",
+        help="a depth image (PNG, TIFF, EXR, PFM, PGM, .npy, .npz), a bag, or a folder of either",
     )
     parser.add_argument(
         "-j", "--jobs", type=_jobs, default=1, metavar="N",
@@ -50,7 +50,8 @@ def _declare_run(parser: argparse.ArgumentParser) -> None:
 
 
 def _declare_output(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("output").add_argument
+    group = parser.add_argument_group("output")
+    add = group.add_argument
     add("-o", "--out", "--output", required=True, type=Path, help="the folder for the results")
     add(
         "--outputs",
@@ -67,7 +68,9 @@ def _declare_output(parser: argparse.ArgumentParser) -> None:
     )
     add("--video", action="store_true", help="also write the previews as a video")
     add("--no-files", action="store_true", help="write only the bag or video, nothing per frame")
-    add("--overwrite", action="store_true", help="replace earlier results")
+    earlier = group.add_mutually_exclusive_group().add_argument
+    earlier("--overwrite", action="store_true", help="replace earlier results of these inputs")
+    earlier("--resume", action="store_true", help="finish an interrupted run of the same command")
 
 
 def _declare_input(parser: argparse.ArgumentParser) -> None:

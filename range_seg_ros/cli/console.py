@@ -1,5 +1,9 @@
 """Text on its way to the terminal."""
 
+OUT_OF_MEMORY = (
+    "out of memory; free some, or lower --jobs or the images' size. --resume finishes the run"
+)
+
 
 def printable(text: str) -> str:
     """The text with control characters spelt out, so that a file's name cannot steer a terminal."""

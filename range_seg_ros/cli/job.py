@@ -3,19 +3,24 @@
 import time
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from threading import Event
 
+from range_seg_ros.cli.console import OUT_OF_MEMORY, counted
+from range_seg_ros.cli.destination import Destination
 from range_seg_ros.cli.overlap import read_ahead
 from range_seg_ros.cli.plan import Recording
 from range_seg_ros.cli.report import Report
-from range_seg_ros.cli.writers import Products, result_writer
+from range_seg_ros.cli.writers import Products, Write, result_writer
 from range_seg_ros.config import Config
-from range_seg_ros.io.file_errors import naming
+from range_seg_ros.io.file_errors import is_out_of_memory, naming
 from range_seg_ros.io.image_source import ImageSource
 from range_seg_ros.io.sources import DepthFrame, Source, SourceOptions
 from range_seg_ros.pipeline import Pipeline
 from range_seg_ros.result import Result
+
+_MOST_CAMERAS = 16  # on one topic, each with a history of its own
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Job:
     config: Config
     options: SourceOptions
     products: Products
+    destination: Destination
     report: Report
     stop: Event
 
@@ -37,27 +43,56 @@ class Job:
                 self.report.expect(source.count)
                 write = None
                 for frame, result in stack.enter_context(closing(self._segment(source, recording))):
-                    # Opened late, so that input without one good frame leaves nothing behind.
-                    write = write or stack.enter_context(
-                        result_writer(recording, self.products, source.rate)
-                    )
-                    write(frame, result)
+                    # Opened late, so that input without one good frame changes nothing.
+                    write = write or self._begin(stack, recording, source, frame)
+                    write(frame, result, self._missing_files(recording, frame.index))
+            if write and not self.stop.is_set():
+                self.destination.finish(recording)
         except ValueError as error:
             self.report.fail(error)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            self.report.fail(f"{recording.bag or recording.images[0].parent}: {OUT_OF_MEMORY}")
 
     def _open(self, recording: Recording) -> Source:
         if recording.bag is None:
-            return ImageSource(recording.images, self.options, self.report.warn)
+            return ImageSource(recording.images, recording.count, self.options, self.report.warn)
         from range_seg_ros.io.bag_source import BagSource  # images need no rosbags
 
         source = BagSource(recording.bag, self.options, self.report.warn)
         self.report.say(f"{recording.bag}: reading {source.topic}")
         return source
 
+    def _begin(
+        self, stack: ExitStack, recording: Recording, source: Source, first: DepthFrame
+    ) -> Write:
+        if first.depth.dtype.kind != "f" and not first.camera.depth_scale:
+            self.report.say(f"{first.source}: no depth unit is given; taking millimetres")
+        if removed := self.destination.begin(recording):
+            self.report.say(f"{recording.name}: removed {counted(removed, 'earlier result')}")
+        products = replace(self.products, whole_files=self._missing_wholes(recording))
+        return stack.enter_context(result_writer(recording, products, source.rate))
+
+    def _missing_files(self, recording: Recording, index: int) -> list[str]:
+        return [f for f in self.products.files if not self.destination.has(recording, f, index)]
+
+    def _missing_wholes(self, recording: Recording) -> tuple[str, ...]:
+        return tuple(f for f in self.products.whole_files if not self.destination.has(recording, f))
+
+    def _needed_frames(self, recording: Recording, count: int) -> range | set[int]:
+        """The frames with a result to write, and those whose history such a frame depends on."""
+        if self._missing_wholes(recording):
+            return range(count)
+        missing = {index for index in range(count) if self._missing_files(recording, index)}
+        has_history = recording.bag or self.options.sequence
+        return range(max(missing, default=-1) + 1) if has_history else missing
+
     def _segment(
         self, source: Source, recording: Recording
     ) -> Generator[tuple[DepthFrame, Result], None, None]:
-        pipeline = Pipeline(self.config)
+        pipeline_of = lru_cache(_MOST_CAMERAS)(lambda frame_id: Pipeline(self.config))
+        needed = self._needed_frames(recording, source.count)
         try:
             for frame in read_ahead(source.frames()):
                 if self.stop.is_set():
@@ -65,7 +100,11 @@ class Job:
                 try:
                     if isinstance(frame, ValueError):
                         raise frame
-                    yield frame, self._process(pipeline, frame)
+                    # A damaged index can count fewer frames than there are.
+                    if frame.index in needed or frame.index >= source.count:
+                        yield frame, self._process(pipeline_of(frame.frame_id), frame)
+                    else:
+                        self.report.frame_kept()
                 except ValueError as error:
                     self.report.fail(error, recording.name)
         except ValueError as error:  # the source broke off, but what it gave is still written
@@ -78,6 +117,7 @@ class Job:
         with naming(frame.source):
             result = pipeline.process(frame.depth, frame.camera)
         # Lazy outputs are computed here, in frame order; the writers' threads then only read.
+        # A replayed frame computes them too, as they may carry history.
         for output in self.products.outputs:
             _compute(result, output)
         self.report.frame_done(time.perf_counter() - started)

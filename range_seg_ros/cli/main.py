@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from range_seg_ros.cli.arguments import parse_arguments
-from range_seg_ros.cli.console import printable
+from range_seg_ros.cli.console import OUT_OF_MEMORY, printable
+from range_seg_ros.io.file_errors import is_out_of_memory
 
 _FAILED, _INTERRUPTED = 1, 130
 
@@ -32,4 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("range-seg: interrupted", file=sys.stderr)
         return _INTERRUPTED
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        print(f"range-seg: error: {OUT_OF_MEMORY}", file=sys.stderr)
     return _FAILED

@@ -3,111 +3,130 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from range_seg_ros.cli.console import counted
+from range_seg_ros.cli.report import Report
 from range_seg_ros.io import folders
+from range_seg_ros.io.image_files import count_frames
 
-_FRAME_NUMBER = re.compile(r"_\d{6,}$")
+FRAME_NUMBER = re.compile(r"_\d{6,}$")
+_FORMATS = ", ".join(folders.IMAGE_SUFFIXES)
+_IMAGES = f"depth images ({_FORMATS})"
 
 
 @dataclass
 class Recording:
-    """A bag, or the images of one folder."""
+    """A bag, a file of several frames, or the single images of one folder."""
 
     name: Path  # of its results, without a suffix
     bag: Path | None = None
     images: list[Path] = field(default_factory=list)
-    image_names: list[str] = field(default_factory=list)
+    image_names: list[str] = field(default_factory=list)  # none if the frames are numbered
+    count: int = 0  # of the frames in the images
 
     def result_path(self, suffix: str, index: int | None = None) -> Path:
         """Where a result of the whole recording goes, or that of one of its frames."""
         name = self.name.name
         if index is not None:
-            name = f"{name}_{index:06d}" if self.bag else self.image_names[index]
+            name = self.image_names[index] if self.image_names else f"{name}_{index:06d}"
         return self.name.with_name(f"{name}.{suffix}")
 
+    def input_files(self) -> list[Path]:
+        """The files that its results depend on, where they exist."""
+        if self.bag:
+            return list(folders.bag_files(self.bag).values()) if self.bag.is_dir() else [self.bag]
+        return [*self.images, *map(folders.camera_file, self.images)]
 
-def plan_recordings(
-    inputs: Sequence[Path], out: Path, warn: Callable[[str], Any]
-) -> list[Recording]:
+
+def plan_recordings(inputs: Sequence[Path], out: Path, report: Report) -> list[Recording]:
     """The recordings in the inputs, named so that no result can land on another."""
-    places = _find(inputs, out, warn)
+    places = _find(inputs, report)
     if _names_clash(places):
         shared = os.path.commonpath([_absolute(path).parent for path in places])
         places = {path: _absolute(path).parent.relative_to(shared) for path in places}
-    names = _unique_names(places)
-    recordings = [
-        Recording(out / places[path] / names[path], bag=path)
-        for path in places
-        if not folders.is_image(path)
-    ]
+    counts = {path: count_frames(path) for path in places if folders.is_image(path)}
+    singles = {path for path, count in counts.items() if count == 1}
+    names = _unique_names(places, singles)
+    recordings = []
     by_folder = defaultdict(list)
-    for image in sorted(filter(folders.is_image, places), key=folders.natural_order):
-        by_folder[_absolute(image).parent, places[image]].append(image)
+    for path, place in places.items():
+        if path in singles:
+            by_folder[_absolute(path).parent, place].append(path)
+        elif path in counts:
+            recordings.append(Recording(out / place / names[path], None, [path], [], counts[path]))
+        else:
+            recordings.append(Recording(out / place / names[path], bag=path))
     taken = {str(recording.name).casefold() for recording in recordings}
-    for (folder, place), images in by_folder.items():
+    for (folder, place), unordered in by_folder.items():
+        images = folders.in_order(unordered)
         name = names[images[0]] if len(images) == 1 else folder.name or "images"
         while str(out / place / name).casefold() in taken:
             name += "_"
         taken.add(str(out / place / name).casefold())
-        recordings.append(Recording(out / place / name, None, images, [names[i] for i in images]))
+        image_names = [names[image] for image in images]
+        recordings.append(Recording(out / place / name, None, images, image_names, len(images)))
     return recordings
 
 
-def earlier_results(
-    recordings: Sequence[Recording], frame_files: Sequence[str], whole_files: Sequence[str]
-) -> list[Path]:
-    """The files that the run would replace."""
-    found = [recording.result_path(suffix) for recording in recordings for suffix in whole_files]
-    for recording in recordings:
-        for suffix in frame_files:
-            found += (recording.result_path(suffix, i) for i in range(len(recording.images)))
-    # A bag's frames are not counted yet, so look at what is there.
-    bags = {recording.name for recording in recordings if recording.bag}
-    for folder in filter(Path.is_dir, {name.parent for name in bags}):
-        for path in folder.iterdir():
-            name, *kind = path.name.rsplit(".", 2)
-            bag, numbered = _FRAME_NUMBER.subn("", name)
-            if numbered and ".".join(kind) in frame_files and folder / bag in bags:
-                found.append(path)
-    return sorted(filter(os.path.lexists, found))
-
-
-def _find(inputs: Sequence[Path], out: Path, warn: Callable[[str], Any]) -> dict[Path, Path]:
+def _find(inputs: Sequence[Path], report: Report) -> dict[Path, Path]:
     """Each image and bag, once, with the subfolder of OUT for its results."""
     places: dict[Path, tuple[Path, Path]] = {}
-    camera_files = {folders.camera_file(path) for path in inputs if folders.is_image(path)}
+    # `frames/*` brings these along.
+    beside = folders.companions(inputs)
+    beside |= {folders.camera_file(path) for path in inputs if folders.is_image(path)}
     for given in inputs:
         path = given.parent if given.name == "metadata.yaml" else given
         if not given.exists():
             raise ValueError(f"{given}: no such file or folder")
+        if path in beside and not path.is_dir():
+            continue
         if folders.is_image(path) or folders.is_bag(path):
             places.setdefault(_absolute(path), (path, Path()))
         elif path.is_dir():
-            for inner in _folder_content(path, out, warn):
+            for inner in _folder_content(path, report):
                 places.setdefault(_absolute(inner), (inner, inner.parent.relative_to(path)))
-        elif path not in camera_files:  # as `frames/*` brings along
+        else:
             raise ValueError(
-                f"{given}: not a depth image (16-bit PNG, TIFF or .npy) "
+                f"{given}: not a depth image ({_FORMATS}) "
                 "or a bag (.bag, .db3, .mcap or a ROS 2 bag's folder)"
             )
-    found = dict(places.values())
-    return {path: found[path] for path in folders.without_companions(list(found))}
+    _name_passed_over(sorted(p for p in beside if not folders.is_side_file(p)), report)
+    return dict(places.values())
 
 
-def _folder_content(folder: Path, out: Path, warn: Callable[[str], Any]) -> list[Path]:
-    found = folders.without_companions(list(folders.walk(folder, leave_out=out)))
-    pictures = set(filter(folders.is_colour_picture, found))
-    if pictures:
-        count = counted(len(pictures), "8-bit picture")
-        warn(f"{folder}: passing over {count}, such as {min(pictures).name}; depth has 16 bits")
-    if len(pictures) == len(found):
-        raise ValueError(f"{folder}: holds no depth images (16-bit PNG, TIFF or .npy) and no bags")
-    return [path for path in found if path not in pictures]
+def _folder_content(folder: Path, report: Report) -> list[Path]:
+    everything = list(folders.walk(folder))
+    beside = folders.companions(everything)
+    found, passed_over = [], []
+    for path in everything:
+        if path in beside or folders.is_colour_picture(path):
+            passed_over.append(path)
+        elif folders.is_image(path) or folders.is_bag(path):
+            found.append(path)
+        elif folders.is_foreign_depth(path):
+            cause = f"only bags and {_IMAGES} are" if path.exists() else "its link leads nowhere"
+            report.fail(f"{path}: not read, as {cause}", folder)
+        else:
+            passed_over.append(path)
+    _name_passed_over(passed_over, report)
+    if not found:
+        raise ValueError(f"{folder}: holds no {_IMAGES} and no bags")
+    return found
+
+
+def _name_passed_over(paths: list[Path], report: Report) -> None:
+    by_kind = defaultdict(list)
+    for path in paths:
+        is_picture = folders.is_colour_picture(path) or path.suffix.lower() in (".jpg", ".jpeg")
+        by_kind["8-bit picture" if is_picture else f"{path.suffix or 'other'} file"].append(path)
+    for kind, files in by_kind.items():
+        report.warn(
+            f"{files[0].parent}: passing over {counted(len(files), kind)}, such as {files[0].name}"
+            ", as not depth"
+        )
 
 
 def _names_clash(places: dict[Path, Path]) -> bool:
@@ -118,27 +137,29 @@ def _names_clash(places: dict[Path, Path]) -> bool:
     return any(len(found) > 1 for found in homes.values())
 
 
-def _unique_names(places: dict[Path, Path]) -> dict[Path, str]:
+def _unique_names(places: dict[Path, Path], singles: set[Path]) -> dict[Path, str]:
     """A name for each input. Of a.npy and a.png in one folder, the second becomes a_png."""
     names = {}
-    taken, bags = set(), set()  # without case, which some file systems ignore
-    for path in sorted(places, key=folders.is_image):
+    taken, numbered = set(), set()  # without case, which some file systems ignore
+    for path in sorted(places, key=singles.__contains__):
         name = _plain_name(path)
         while (key := str(places[path] / name).casefold()) in taken or (
-            _FRAME_NUMBER.sub("", key) in bags
+            FRAME_NUMBER.sub("", key) in numbered
         ):
             name += f"_{path.suffix[1:]}"
         names[path] = name
         taken.add(key)
-        if not folders.is_image(path):
-            bags.add(key)
+        if path not in singles:
+            numbered.add(key)
     return names
 
 
 def _plain_name(path: Path) -> str:
     if path.is_dir():
         return _absolute(path).name
-    return folders.frame_name(path) if folders.is_image(path) else path.stem.removesuffix(".bag")
+    if folders.is_image(path):
+        return folders.frame_name(path)
+    return Path(path.name.removesuffix(".zstd").removesuffix(".active")).stem
 
 
 def _absolute(path: Path) -> Path:

@@ -21,7 +21,7 @@ class Report:
         self._lock = threading.Lock()
         self._errors: Counter[object] = Counter()
         self._bar: tqdm | None = None
-        self._frames = 0
+        self._frames = self._kept = 0
         self._pipeline_seconds = self._started = 0.0
 
     @property
@@ -35,7 +35,7 @@ class Report:
     def warn(self, text: str) -> None:
         self._print(f"warning: {text}")
 
-    def fail(self, error: ValueError, recording: object = None) -> None:
+    def fail(self, error: ValueError | str, recording: object = None) -> None:
         """Note an error. Name the recording for one that may recur in each of its frames."""
         with self._lock:
             self._errors[recording] += 1
@@ -61,10 +61,18 @@ class Report:
             if self._bar is not None:
                 self._bar.update()
 
+    def frame_kept(self) -> None:
+        with self._lock:
+            self._kept += 1
+            if self._bar is not None:
+                self._bar.update()
+
     def finish(self, out: Path, jobs: int) -> None:
         seconds = time.perf_counter() - self._started
         if self._bar is not None:
             self._bar.close()
+        if self._kept:
+            self.say(f"{counted(self._kept, 'frame')} had all results already")
         if self._frames and not self._quiet:
             print(
                 f"{counted(self._frames, 'frame')} in {seconds:.2f} s "

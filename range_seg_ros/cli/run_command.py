@@ -9,9 +9,9 @@ from threading import Event
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
 from range_seg_ros.camera import Camera
-from range_seg_ros.cli.console import counted
+from range_seg_ros.cli.destination import Destination, sole_writer
 from range_seg_ros.cli.job import Job
-from range_seg_ros.cli.plan import Recording, earlier_results, plan_recordings
+from range_seg_ros.cli.plan import plan_recordings
 from range_seg_ros.cli.report import Report
 from range_seg_ros.cli.writers import Products
 from range_seg_ros.config import Config
@@ -27,17 +27,20 @@ _MOST_WRITERS = 6  # threads; encoding a frame takes about this many times as lo
 def run(arguments: Namespace, config: Config) -> int:
     report = Report(arguments.quiet)
     options = _source_options(arguments)
-    recordings = plan_recordings(arguments.inputs, arguments.out, report.warn)
+    recordings = plan_recordings(arguments.inputs, arguments.out, report)
     jobs = min(effective_n_jobs(arguments.jobs), len(recordings))
     products = _products(arguments, jobs)
-    _check_destination(arguments, recordings, products)
-    warm_up(report.say)
-    if not options.sequence and any(len(recording.images) > 1 for recording in recordings):
-        report.say("each image is segmented on its own; --sequence keeps ids through a recording")
-    with _stop_on_signals() as stop:
-        job = Job(config, options, products, report, stop)
-        # The kernels and codecs release the GIL, so threads use the cores without a start-up each.
-        Parallel(jobs, backend="threading", batch_size=1)(map(delayed(job.run), recordings))
+    with sole_writer(arguments.out, report.warn):
+        destination = Destination(
+            recordings, products, (config, options), arguments.overwrite, arguments.resume
+        )
+        warm_up(report.say)
+        if not options.sequence and any(recording.count > 1 for recording in recordings):
+            report.say("each image is segmented on its own; --sequence keeps ids through them")
+        with _stop_on_signals() as stop:
+            job = Job(config, options, products, destination, report, stop)
+            # The kernels and codecs release the GIL, so threads use the cores with one start-up.
+            Parallel(jobs, backend="threading", batch_size=1)(map(delayed(job.run), recordings))
     report.finish(arguments.out, jobs)
     if stop.is_set():
         raise KeyboardInterrupt
@@ -72,35 +75,26 @@ def _products(arguments: Namespace, jobs: int) -> Products:
     outputs = arguments.outputs if files or topics else ()
     outputs += ("objects",) * ("markers" in topics) + ("preview",) * arguments.video
     threads = min(max(cpu_count() // jobs, 1), _MOST_WRITERS)
-    return Products(
-        outputs, files, topics, arguments.bag_storage or "sqlite3", arguments.video, threads
-    )
-
-
-def _check_destination(
-    arguments: Namespace, recordings: list[Recording], products: Products
-) -> None:
-    if arguments.out.exists() and not arguments.out.is_dir():
-        raise ValueError(f"{arguments.out} is a file; -o takes a folder for the results")
-    whole = [BAG_SUFFIX] * bool(products.topics) + [VIDEO_SUFFIX] * products.video
-    if not arguments.overwrite and (earlier := earlier_results(recordings, products.files, whole)):
-        more = f" (and {counted(len(earlier) - 1, 'other result')})" * (len(earlier) > 1)
-        raise ValueError(
-            f"{earlier[0]} already exists{more}; give another folder with -o, or add --overwrite"
-        )
+    whole_files = (BAG_SUFFIX,) * bool(topics) + (VIDEO_SUFFIX,) * arguments.video
+    storage = arguments.bag_storage or "sqlite3"
+    return Products(outputs, files, whole_files, topics, storage, threads)
 
 
 @contextmanager
 def _stop_on_signals() -> Iterator[Event]:
-    """An event that Ctrl-C and SIGTERM set, so that frames under way are written whole."""
+    """An event that is set by a signal to end, so that frames under way are written whole."""
     stop = Event()
 
-    def request_stop(*_: object) -> None:
-        if stop.is_set():  # the user will not wait
+    def request_stop(kind: int, _: object) -> None:
+        # The second time, the user will not wait. A closing terminal hangs up twice by itself.
+        if stop.is_set() and kind != signal.SIGHUP:
             raise KeyboardInterrupt
         stop.set()
 
-    before = {kind: signal.signal(kind, request_stop) for kind in (signal.SIGINT, signal.SIGTERM)}
+    kinds = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it
+        kinds.append(signal.SIGHUP)
+    before = {kind: signal.signal(kind, request_stop) for kind in kinds}
     try:
         yield stop
     finally:

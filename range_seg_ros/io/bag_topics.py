@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from range_seg_ros.io.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, Bag
 from range_seg_ros.io.depth_messages import declared_encoding, is_depth_encoding
 
-_TRANSPORT = re.compile(r"/(compressedDepth|compressed)$")
-# Images that share depth's encodings, among them the node's own outputs.
+_TRANSPORT = re.compile(r"/(compressedDepth|compressed|zstd)$")
+# Images that share depth's encodings, among them the node's own outputs. In /ir_camera/depth, the
+# later word decides.
 _NOT_DEPTH = re.compile(
-    r"[/_](ir|infra\d?|infrared|amplitude|confidence|disparity|labels|objects|fitted_depth)(?![^/_])",
+    r"[/_](ir|infra\d?|infrared|thermal|amplitude|intensity|confidence|disparity|labels|objects"
+    r"|fitted_depth)(?![^/_])(?!.*depth)",
     re.IGNORECASE,
 )
 _REALSENSE_IMAGE = re.compile(r"(/device_\d+/sensor_\d+)(/[^/]+)/image/data$")
@@ -23,8 +25,7 @@ def find_depth_topic(bag: Bag, wanted: str | None) -> str:
     else:
         found = [topic for topic, kind in images.items() if is_depth_encoding(kind)]
         found += [topic for topic, kind in images.items() if not kind and "depth" in topic.lower()]
-        found = [topic for topic in found if not _NOT_DEPTH.search(topic)]
-        found = [topic for topic in found if "depth" in topic.lower()] or found
+        found = [topic for topic in found if not _NOT_DEPTH.search(_TRANSPORT.sub("", topic))]
     cameras = {_TRANSPORT.sub("", topic) for topic in found}
     if len(cameras) == 1:
         # One camera in several transports: `compressed` is often JPEG, and raw is quickest.
@@ -49,7 +50,7 @@ def find_info_topic(bag: Bag, depth_topic: str, wanted: str | None) -> str:
     base = _TRANSPORT.sub("", depth_topic)
     usual = [f"{base.rpartition('/')[0]}/camera_info", f"{base}/camera_info"]
     if realsense := _REALSENSE_IMAGE.match(base):
-        usual = [f"{realsense[1]}{realsense[2]}/info/camera_info"]
+        usual = [f"{realsense[1]}{realsense[2]}/{part}/camera_info" for part in ("image", "info")]
     for name in [wanted] if wanted else usual:
         if found := _matching(infos, name):
             return found[0]
@@ -62,13 +63,14 @@ def find_info_topic(bag: Bag, depth_topic: str, wanted: str | None) -> str:
 
 def find_unit_topic(bag: Bag, depth_topic: str) -> str | None:
     """Where a bag from the RealSense viewer or SDK states its metres per unit."""
-    realsense = _REALSENSE_IMAGE.match(depth_topic)
-    topic = f"{realsense[1]}/option/Depth Units/value" if realsense else None
-    return topic if topic in bag.topics else None
+    if not (realsense := _REALSENSE_IMAGE.match(_TRANSPORT.sub("", depth_topic))):
+        return None
+    spellings = (f"{realsense[1]}/option/Depth{gap}Units/value" for gap in " _")
+    return next((topic for topic in spellings if topic in bag.topics), None)
 
 
 def _encoding(bag: Bag, topic: str) -> str:
-    message = bag.first_message(topic)
+    message = next(bag.messages(topic), None)
     return declared_encoding(message) if message else ""
 
 

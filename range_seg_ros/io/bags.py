@@ -1,30 +1,30 @@
 """The messages of a ROS 1 or ROS 2 bag, whole or cut short, read without ROS."""
 
-import os
 import struct
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import closing
-from pathlib import Path, PosixPath
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
-from rosbags import rosbag1, rosbag2
+import yaml
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-from range_seg_ros.io.cut_bags import Record, salvage
+from range_seg_ros.io.bag_parts import BagPart
+from range_seg_ros.io.cut_bags import Record
+from range_seg_ros.io.folders import bag_files
+from range_seg_ros.io.zstandard import ZSTD_MAGIC, zstd
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 
-
-class BagPath(PosixPath):
-    """A path to hand to rosbags, which formats it into an SQLite URI without escaping # ? or %."""
-
-    def __format__(self, spec: str) -> str:
-        return quote(os.fsencode(self))
+_LONGEST_MESSAGE = 2**30  # bytes, unpacked
+_CORRUPT = (SerdeError, struct.error, zstd.ZstdError, AssertionError, LookupError, ValueError)
+# The few types that we read never changed, so the bag's own definitions are not needed.
+_types = cache(get_typestore)
 
 
 class Topic(NamedTuple):
@@ -33,76 +33,83 @@ class Topic(NamedTuple):
 
 
 class Bag:
-    """An open bag. `damage` says why it had to be read without its index, if it had to."""
+    """An open bag. Its files are read one by one, so that damage to one costs no other."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, warn: Callable[[str], Any]) -> None:
         self.path = path
-        self.damage = ""
-        self.duration = 0.0  # seconds; 0 if unknown
-        self._is_ros1 = path.is_file() and ".bag" in path.suffixes[-2:]
-        # The few types that we read never changed, so the bag's own definitions are not needed.
-        self._types = get_typestore(Stores.ROS1_NOETIC if self._is_ros1 else Stores.ROS2_HUMBLE)
-        self._reader: Any = None
-        counts: Counter[tuple[str, str]] = Counter()
-        try:
-            reader = (rosbag1 if self._is_ros1 else rosbag2).Reader(BagPath(path))
-            reader.open()
-        except PermissionError:
-            raise
-        except Exception as error:  # damaged bytes surface as errors of every kind
-            self.damage = _damage(error)
-            counts.update((record.topic, record.type) for record in salvage(path))
-            if not counts:
-                raise ValueError(f"{self.damage}, and no message can be read from it") from None
-        else:
-            self._reader, self.duration = reader, reader.duration / 1e9
-            for connection in reader.connections:
-                counts[connection.topic, connection.msgtype] += connection.msgcount
-        self.topics = {name: Topic(kind, n) for (name, kind), n in sorted(counts.items()) if n}
+        self._losses: list[str] = []
+        self._listed: Counter[str] = Counter()
+        with ExitStack() as stack:
+            files = self._files(warn) if path.is_dir() else [path]
+            self._parts = [BagPart(file, stack) for file in files]
+            counts = sum((part.counts for part in self._parts), Counter())
+            if self.damage and not counts:
+                raise ValueError(f"{self.damage}, and no message can be read from it")
+            self.close = stack.pop_all().close
+        self.duration = sum(part.duration for part in self._parts)  # seconds
+        self.topics = {name: Topic(kind, n) for (name, kind), n in sorted(counts.items())}
 
-    def close(self) -> None:
-        if self._reader:
-            self._reader.close()
+    @property
+    def damage(self) -> str:
+        """What could not be read so far, or nothing."""
+        causes = [f"{part.name}: {part.damage}" for part in self._parts if part.damage]
+        listed = "; ".join(causes + self._losses)
+        return listed and f"the bag is cut short or damaged ({listed})"
+
+    def promised(self, topic: str) -> int:
+        """How many messages the bag says that a topic has."""
+        return max(self._listed[topic], self.topics[topic].messages)
 
     def topics_of(self, *types: str) -> list[str]:
         return [name for name, topic in self.topics.items() if topic.type in types]
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         """The serialized messages of these topics, in the order in which they were recorded."""
-        if not self._reader:
-            yield from (record for record in salvage(self.path) if record.topic in topics)
-            return
-        wanted = [
-            connection for connection in self._reader.connections if connection.topic in topics
+        for part in self._parts:
+            yield from part.records(topics)
+
+    def messages(self, topic: str) -> Iterator[Any]:
+        """The messages of a topic that are not corrupt, to look ahead in."""
+        for record in self.records([topic]):
+            with suppress(ValueError):
+                yield deserialize(record)
+
+    def _files(self, warn: Callable[[str], Any]) -> list[Path]:
+        found = bag_files(self.path)
+        try:
+            with (self.path / "metadata.yaml").open("rb") as file:
+                metadata = yaml.safe_load(file)["rosbag2_bagfile_information"]
+            names = [Path(p).name.removesuffix(".zstd") for p in metadata["relative_file_paths"]]
+            for entry in metadata["topics_with_message_count"]:
+                self._listed[entry["topic_metadata"]["name"]] += entry["message_count"]
+        except (FileNotFoundError, yaml.YAMLError, LookupError, TypeError):
+            warn(f"metadata.yaml is missing or damaged; reading {', '.join(found)} without it")
+            numbers = {Path(name).stem.rpartition("_")[2] for name in found}
+            if all(map(str.isdecimal, numbers)):
+                first, last = min(map(int, numbers)), max(map(int, numbers))
+                if last - first >= len(numbers):
+                    self._losses.append(f"a file between numbers {first} and {last} is missing")
+            return list(found.values())
+        self._losses += [f"{name} is missing" for name in names if name not in found]
+        self._losses += [
+            f"{name} is not read, as metadata.yaml does not list it"
+            for name in found
+            if name not in names
         ]
-        try:
-            for connection, time, data in self._reader.messages(wanted):
-                yield Record(connection.topic, connection.msgtype, time, data)
-        except Exception as error:
-            raise ValueError(_damage(error)) from None
-
-    def message(self, record: Record) -> Any:
-        try:
-            if not self._is_ros1:
-                return self._types.deserialize_cdr(record.data, record.type)
-            data = _without_trailer(record.data) if record.type == IMAGE else record.data
-            return self._types.deserialize_ros1(data, record.type)
-        except (SerdeError, struct.error, AssertionError, IndexError, KeyError, ValueError):
-            raise ValueError(f"a message on {record.topic} is corrupt") from None
-
-    def first_message(self, topic: str) -> Any:
-        """The first message on a topic that is not corrupt, or None."""
-        with closing(self.records([topic])) as records:  # type: ignore[type-var]
-            for record in records:
-                try:
-                    return self.message(record)
-                except ValueError:
-                    continue
-        return None
+        return [found[name] for name in names if name in found]
 
 
-def _damage(error: Exception) -> str:
-    return f"the bag is cut short or damaged ({str(error).rstrip('.') or type(error).__name__})"
+def deserialize(record: Record) -> Any:
+    try:
+        data = record.data
+        if record.is_ros1:
+            body = _without_trailer(data) if record.type == IMAGE else data
+            return _types(Stores.ROS1_NOETIC).deserialize_ros1(body, record.type)
+        if data[:4] == ZSTD_MAGIC:  # rosbag2's compression of single messages
+            data = zstd.ZstdDecompressor().decompress(data, _LONGEST_MESSAGE)
+        return _types(Stores.ROS2_HUMBLE).deserialize_cdr(data, record.type)
+    except (*_CORRUPT, TypeError):
+        raise ValueError(f"a message on {record.topic} is corrupt") from None
 
 
 def _without_trailer(image: bytes) -> memoryview:

@@ -33,9 +33,7 @@ _INTRINSICS = ("fx", "fy", "cx", "cy")
 def read_calibration(path: Path) -> Calibration:
     """The calibration in a YAML or JSON file. A ValueError names the file."""
     with naming(path):
-        written = {str(name).strip().lower(): value for name, value in read_mapping(path).items()}
-        refuse_misspelt(written, _OURS)
-        values = {_OURS[n]: v for n, v in written.items() if n in _OURS and v is not None}
+        values = _values(path)
         calibration = _calibration(values)
         scale = values.get("depth_scale")
         return replace(
@@ -48,6 +46,21 @@ def read_calibration(path: Path) -> Calibration:
 def read_camera(path: Path) -> Camera:
     """The camera in a calibration file, for raw images of the calibrated size."""
     return read_calibration(path).raw
+
+
+def read_depth_scale(path: Path) -> float | None:
+    """The depth_scale in a file that need not be a camera's. A ValueError names the file."""
+    with naming(path):
+        if b"depth_scale" not in path.read_bytes().lower():
+            return None
+        scale = _values(path).get("depth_scale")
+        return None if scale is None else _number("depth_scale", scale)
+
+
+def _values(path: Path) -> dict[str, Any]:
+    written = {str(name).strip().lower(): value for name, value in read_mapping(path).items()}
+    refuse_misspelt(written, _OURS)
+    return {_OURS[n]: v for n, v in written.items() if n in _OURS and v is not None}
 
 
 def _calibration(values: dict[str, Any]) -> Calibration:

@@ -29,8 +29,8 @@ class Calibration:
     roi: tuple[int, int, int, int] = (0, 0, 0, 0)  # x, y, width, height, in unbinned pixels
 
     @classmethod
-    def from_camera(cls, camera: Camera, size: tuple[int, int] = (0, 0)) -> "Calibration":
-        return cls(camera, replace(camera, distortion=(), fisheye=False), size)
+    def from_camera(cls, camera: Camera) -> "Calibration":
+        return cls(camera, replace(camera, distortion=(), fisheye=False))
 
     @classmethod
     def from_matrices(

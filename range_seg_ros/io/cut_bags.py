@@ -1,35 +1,27 @@
-"""Reads bags front to back, without the index at their end that a crashed recorder never wrote."""
+"""Reads a bag's file front to back, without the index that a crashed recorder never wrote."""
 
 import bz2
 import io
 import sqlite3
 import struct
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import lz4.frame
+from mcap import records as mcap
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import EndOfFile
+from mcap.opcode import Opcode
+from mcap.stream_reader import MAGIC_SIZE, StreamReader
 
-from range_seg_ros.io.folders import natural_order
+from range_seg_ros.io.zstandard import zstd
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-_ROS1_MAGIC, _MCAP_MAGIC = b"#ROSBAG V2.0\n", b"\x89MCAP0\r\n"
+_ROS1_MAGIC = b"#ROSBAG V2.0\n"
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CONNECTION = b"\x02", b"\x05", b"\x07"
-_MCAP_SCHEMA, _MCAP_CHANNEL, _MCAP_MESSAGE, _MCAP_CHUNK = 3, 4, 5, 6
 _LONGEST_RECORD = 2**30  # bytes; a longer one is a damaged length, not a message
-_DECOMPRESSING: dict[bytes, Callable] = {
-    b"bz2": bz2.open,
-    b"lz4": lz4.frame.open,
-    b"zstd": zstd.open,
-}
-
-_Topics = dict[int, tuple[str, str]]  # name and type, by the number that messages carry
+_DECOMPRESSING: dict[str, Callable] = {"bz2": bz2.open, "lz4": lz4.frame.open, "zstd": zstd.open}
 
 
 class Record(NamedTuple):
@@ -39,20 +31,18 @@ class Record(NamedTuple):
     type: str
     time: int
     data: bytes
+    is_ros1: bool = False
 
 
-def salvage(path: Path) -> Iterator[Record]:
-    """Every whole message before the damage, in each storage file of a bag."""
-    files = [*path.glob("*.mcap"), *path.glob("*.db3")] if path.is_dir() else [path]
-    for file in sorted(files, key=natural_order):
-        with suppress(Exception), file.open("rb") as stream:  # any failure marks the cut
-            if file.suffix == ".db3":
-                yield from _sqlite_messages(file)
-            elif file.suffix == ".mcap":
-                if stream.read(len(_MCAP_MAGIC)) == _MCAP_MAGIC:
-                    yield from _mcap_messages(stream, {}, {})
-            elif stream.read(len(_ROS1_MAGIC)) == _ROS1_MAGIC:
-                yield from _ros1_messages(stream, {})
+def salvage(file: Path) -> Iterator[Record]:
+    """Every whole message before the damage, at which the format's own error is raised."""
+    with file.open("rb") as stream:
+        if file.suffix == ".db3":
+            yield from _sqlite_messages(file)
+        elif file.suffix == ".mcap":
+            yield from _mcap_messages(stream)
+        elif stream.read(len(_ROS1_MAGIC)) == _ROS1_MAGIC:
+            yield from _ros1_messages(stream, {})
 
 
 def _sqlite_messages(file: Path) -> Iterator[Record]:
@@ -71,20 +61,50 @@ def _sqlite_messages(file: Path) -> Iterator[Record]:
             yield Record(topics[topic][0], topics[topic][1], time, data)
 
 
-def _ros1_messages(stream: BinaryIO, topics: _Topics) -> Iterator[Record]:
+def _mcap_messages(stream: BinaryIO) -> Iterator[Record]:
+    types, channels = {}, {}
+    for record in _mcap_records(stream):
+        if isinstance(record, mcap.Schema):
+            types[record.id] = _ros2_name(record.name)
+        elif isinstance(record, mcap.Channel):
+            channels[record.id] = record
+        elif isinstance(record, mcap.Message):
+            channel = channels[record.channel_id]
+            kind, is_ros1 = types.get(channel.schema_id, ""), channel.message_encoding == "ros1"
+            yield Record(channel.topic, kind, record.log_time, record.data, is_ros1)
+
+
+def _mcap_records(stream: BinaryIO) -> Iterator[mcap.McapRecord]:
+    reader = StreamReader(stream, validate_crcs=True, record_size_limit=_LONGEST_RECORD)
+    whole = MAGIC_SIZE
+    try:
+        for record in reader.records:
+            whole = stream.tell()
+            yield record
+    except EndOfFile:
+        # The library gives nothing of a cut chunk, which may hold many whole messages.
+        stream.seek(whole)
+        if stream.read(9).startswith(bytes([Opcode.CHUNK])):
+            chunk = mcap.Chunk.read(ReadDataStream(stream))
+            content = _unpacked(chunk.data, chunk.compression)
+            yield from StreamReader(content, skip_magic=True).records
+        raise
+
+
+def _ros1_messages(stream: BinaryIO, topics: dict[int, tuple[str, str]]) -> Iterator[Record]:
     while header := _ros1_fields(_sized(stream)):
         if header[b"op"] == _ROS1_CHUNK:
             # An unfinished chunk has length 0; if not compressed, its records simply follow.
-            chunk = _chunk(stream, _number(stream, "I"), header[b"compression"])
-            yield from _ros1_messages(chunk, topics)
+            chunk = stream.read(min(_length(stream), _LONGEST_RECORD))
+            yield from _ros1_messages(_unpacked(chunk, header[b"compression"].decode()), topics)
             continue
         data, number = _sized(stream), int.from_bytes(header.get(b"conn", b""), "little")
         if header[b"op"] == _ROS1_CONNECTION:
-            kind = _ros1_fields(data)[b"type"].decode().replace("/", "/msg/")
+            kind = _ros2_name(_ros1_fields(data)[b"type"].decode())
             topics[number] = header[b"topic"].decode(), kind
         elif header[b"op"] == _ROS1_MESSAGE:
             seconds, nanoseconds = struct.unpack("<II", header[b"time"])
-            yield Record(*topics[number], seconds * 10**9 + nanoseconds, data)
+            yield Record(*topics[number], seconds * 10**9 + nanoseconds, data, is_ros1=True)
 
 
 def _ros1_fields(block: bytes) -> dict[bytes, bytes]:
@@ -95,40 +115,22 @@ def _ros1_fields(block: bytes) -> dict[bytes, bytes]:
     return fields
 
 
-def _mcap_messages(stream: BinaryIO, types: dict[int, str], topics: _Topics) -> Iterator[Record]:
-    while kind := _number(stream, "B"):
-        if kind == _MCAP_CHUNK:
-            stream.read(36)  # its length, times, size and checksum
-            compression = _sized(stream)
-            yield from _mcap_messages(
-                _chunk(stream, _number(stream, "Q"), compression), types, topics
-            )
-            continue
-        record = io.BytesIO(_sized(stream, "Q"))
-        if kind == _MCAP_SCHEMA:
-            number = _number(record, "H")
-            types[number] = _sized(record).decode()
-        elif kind == _MCAP_CHANNEL:
-            number, schema = struct.unpack("<HH", record.read(4))
-            topics[number] = _sized(record).decode(), types.get(schema, "")
-        elif kind == _MCAP_MESSAGE:
-            number, _, time, _ = struct.unpack("<HIQQ", record.read(22))
-            yield Record(*topics[number], time, record.read())
+def _ros2_name(message_type: str) -> str:
+    return message_type if "/msg/" in message_type else message_type.replace("/", "/msg/")
 
 
-def _chunk(stream: BinaryIO, length: int, compression: bytes) -> BinaryIO:
-    """The records inside a chunk, as far as the file goes."""
-    chunk = io.BytesIO(stream.read(min(length, _LONGEST_RECORD)))
-    return _DECOMPRESSING[compression](chunk) if compression in _DECOMPRESSING else chunk
+def _unpacked(chunk: bytes, compression: str) -> BinaryIO:
+    stream = io.BytesIO(chunk)
+    return _DECOMPRESSING[compression](stream) if compression in _DECOMPRESSING else stream
 
 
-def _number(stream: BinaryIO, code: str) -> int:
-    """The next unsigned integer, or 0 at the end."""
-    return int.from_bytes(stream.read(struct.calcsize(code)), "little")
+def _length(stream: BinaryIO) -> int:
+    """The next length, or 0 at the end."""
+    return int.from_bytes(stream.read(4), "little")
 
 
-def _sized(stream: BinaryIO, code: str = "I") -> bytes:
-    length = _number(stream, code)
+def _sized(stream: BinaryIO) -> bytes:
+    length = _length(stream)
     if length > _LONGEST_RECORD or len(data := stream.read(length)) < length:
         raise EOFError
     return data

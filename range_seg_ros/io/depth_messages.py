@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.io.depth_codecs import as_depth, decode_picture
+from range_seg_ros.io.depth_codecs import TIFF_STARTS, as_depth, decode_picture
 from range_seg_ros.io.rvl import decode_rvl
 from range_seg_ros.io.zstandard import ZSTD_MAGIC, zstd
 from range_seg_ros.limits import check_size
@@ -25,7 +25,7 @@ _PIXEL_TYPES = {
 _DEPTH_HEADER = struct.Struct("<iff")  # a format code, then A and B of z = A / (q - B)
 _ZSTD_HEADER = struct.Struct("<IIBII")  # height, width, is_bigendian, step, the encoding's length
 _MOST_PADDING = 4096  # bytes a row
-_PICTURE_STARTS = (b"\x89PNG", b"II*\0", b"MM\0*", b"\xff\xd8\xff")
+_PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", *TIFF_STARTS)
 
 
 def decode_depth(message: Any) -> NDArray:

@@ -1,22 +1,51 @@
-"""Reading and writing single images."""
+"""Reading and writing image files."""
 
-import tokenize
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.io.depth_codecs import as_depth, decode_picture
+from range_seg_ros.io.array_files import LARGEST_IMAGE_FILE, numpy_frames, read_exr
+from range_seg_ros.io.depth_codecs import (
+    TIFF_STARTS,
+    as_depth,
+    decode_page,
+    decode_picture,
+    tiff_pages,
+)
 from range_seg_ros.io.file_errors import naming
-from range_seg_ros.limits import MAX_PIXELS, check_size
+from range_seg_ros.limits import MAX_PIXELS
 
-_LARGEST_FILE = 16 * MAX_PIXELS + 2**20  # bytes: four uncompressed float channels and a header
+STACK_SUFFIXES = (".tif", ".tiff", ".npy", ".npz")  # of files that may hold several frames
+
+
+@contextmanager
+def depth_pages(path: Path) -> Iterator[Sequence[Callable[[], NDArray]]]:
+    """For each frame in a file, a function that reads its depth, in the file's unit."""
+    with _pages(path) as pages:
+        yield [partial(lambda read: as_depth(read()), page) for page in pages]
+
+
+def count_frames(path: Path) -> int:
+    """The number of frames in a file. One that cannot be opened counts as one, lost."""
+    if path.suffix.lower() not in STACK_SUFFIXES:
+        return 1
+    try:
+        with _pages(path) as pages:
+            return len(pages)
+    except (ValueError, OSError):
+        return 1
 
 
 def read_depth(path: Path) -> NDArray:
-    """The depth in a PNG, TIFF or .npy file, in the file's unit. A ValueError names the file."""
-    with naming(path):
-        return as_depth(_read_npy(path) if path.suffix.lower() == ".npy" else _read_picture(path))
+    """The depth in a file of one frame. A ValueError names the file."""
+    with naming(path), depth_pages(path) as pages:
+        if len(pages) > 1:
+            raise ValueError(f"the file holds {len(pages)} frames, where one is expected")
+        return pages[0]()
 
 
 def read_image(path: Path) -> NDArray:
@@ -31,26 +60,28 @@ def encode_image(image: NDArray, suffix: str) -> bytes:
 
     if image.ndim == 3:
         image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(suffix, image)[1].tobytes()
+    is_whole, content = cv2.imencode(suffix, image)
+    if not is_whole:  # an image of ours fails for no other reason
+        raise MemoryError
+    return content.tobytes()
+
+
+@contextmanager
+def _pages(path: Path) -> Iterator[Sequence[Callable[[], NDArray]]]:
+    with path.open("rb") as file:
+        is_tiff = file.read(4) in TIFF_STARTS
+    if is_tiff:
+        with tiff_pages(path) as pages:
+            yield [partial(decode_page, page) for page in pages]
+    elif path.suffix.lower() in (".npy", ".npz"):
+        frames = numpy_frames(path)
+        native = frames.dtype.newbyteorder("=")
+        yield [partial(np.array, frame, native, order="C") for frame in frames]
+    else:
+        yield [partial(read_exr if path.suffix.lower() == ".exr" else _read_picture, path)]
 
 
 def _read_picture(path: Path) -> NDArray:
-    if path.stat().st_size > _LARGEST_FILE:
+    if path.stat().st_size > LARGEST_IMAGE_FILE:
         raise ValueError(f"the file is too large for an image of at most {MAX_PIXELS} pixels")
     return decode_picture(path.read_bytes())
-
-
-def _read_npy(path: Path) -> NDArray:
-    try:
-        mapped = np.lib.format.open_memmap(path, mode="r")  # takes no memory until it is checked
-    except (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError) as error:
-        raise ValueError(f"not a whole .npy file of numbers ({error})") from None
-    if mapped.ndim == 3 and mapped.shape[0] == 1:
-        mapped = mapped[0]
-    if mapped.dtype.kind not in "uif" or mapped.shape[2:] not in ((), (1,)) or mapped.ndim < 2:
-        raise ValueError(
-            f"the array is {mapped.dtype} of shape {mapped.shape}, "
-            "but a depth image is a 2-D array of integers or floats"
-        )
-    check_size(mapped.shape[1], mapped.shape[0])
-    return np.array(mapped, mapped.dtype.newbyteorder("="), order="C")

@@ -11,7 +11,8 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from range_seg_ros.io.bags import IMAGE, BagPath
+from range_seg_ros.io.bag_parts import BagPath
+from range_seg_ros.io.bags import IMAGE
 from range_seg_ros.io.markers import marker_payloads
 from range_seg_ros.io.outputs import CLOUD_TOPICS, IMAGE_TOPICS, image_payload
 from range_seg_ros.io.result_files import FORMAT_VERSION

@@ -30,7 +30,7 @@ class DepthFrame:
     source: str  # the file's path
     depth: NDArray
     camera: Camera
-    follows: bool  # whether it continues the frame before, so that surfaces keep their ids
+    follows: bool  # whether it continues the last frame of its frame_id, so that ids are kept
     time: int  # when it was recorded, in nanoseconds
     stamp: int | None = None  # from its header, in nanoseconds
     frame_id: str = "depth_optical_frame"

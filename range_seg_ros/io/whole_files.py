@@ -10,6 +10,13 @@ from pathlib import Path
 
 from range_seg_ros.io.file_errors import naming
 
+_DRAFT_NAME = re.compile(r"\.(\w{8}|[0-9a-f]{16})\.partial")
+
+
+def is_draft(path: Path) -> bool:
+    """Whether this is an unfinished file of ours, such as a killed process leaves."""
+    return bool(_DRAFT_NAME.fullmatch(path.name))
+
 
 def write_whole(path: Path, content: bytes) -> None:
     """Write a file. A ValueError names it."""

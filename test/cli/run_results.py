@@ -1,11 +1,26 @@
 """Reading back what `range-seg run` wrote, with none of the project's readers."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
 
 INTRINSICS = "--intrinsics 300 300 159.5 119.5"
+
+
+def start(arguments, **options):
+    """The command in a process of its own."""
+    paths = os.pathsep.join([str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")])
+    return subprocess.Popen(
+        [sys.executable, "-m", "range_seg_ros.cli", *arguments.split()],
+        env=os.environ | {"PYTHONPATH": paths},
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
+    )
 
 
 def picture(path):
@@ -20,7 +35,9 @@ def document(path):
 
 
 def files(folder="out", pattern="*"):
-    return sorted(str(p.relative_to(folder)) for p in Path(folder).rglob(pattern) if p.is_file())
+    """All but the hidden records of the runs."""
+    found = Path(folder).rglob(pattern)
+    return sorted(str(p.relative_to(folder)) for p in found if p.is_file() and p.suffix != ".run")
 
 
 def depths(path):

@@ -1,8 +1,5 @@
-import os
 import resource
 import signal
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -11,20 +8,7 @@ import made_inputs as made
 import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
-from run_results import INTRINSICS, depths, document, files, picture
-
-ROOT = Path(__file__).parents[2]
-
-
-def start(arguments, **options):
-    paths = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
-    return subprocess.Popen(
-        [sys.executable, "-m", "range_seg_ros.cli", *arguments.split()],
-        env=os.environ | {"PYTHONPATH": paths},
-        stderr=subprocess.PIPE,
-        text=True,
-        **options,
-    )
+from run_results import INTRINSICS, depths, document, files, picture, start
 
 
 def test_inputs_of_one_name_all_keep_their_results(range_seg):
@@ -75,7 +59,9 @@ def test_a_cut_bag_keeps_its_frames_and_spares_the_other_inputs(range_seg):
         assert written.message_count == 5
 
 
-@pytest.mark.parametrize(("kind", "jobs"), [(signal.SIGINT, 1), (signal.SIGTERM, 2)])
+@pytest.mark.parametrize(
+    ("kind", "jobs"), [(signal.SIGINT, 1), (signal.SIGTERM, 2), (signal.SIGHUP, 1)]
+)
 def test_an_interrupted_run_leaves_only_whole_results(range_seg, kind, jobs):
     frame = made.DEPTH_TOPIC, made.image(made.box_mm())
     for name in "ab":
@@ -86,7 +72,7 @@ def test_an_interrupted_run_leaves_only_whole_results(range_seg, kind, jobs):
         process.send_signal(kind)
         assert process.communicate(timeout=60)[1] == "range-seg: interrupted\n"
     assert process.returncode == 130
-    assert not list(Path("out").glob(".*"))
+    assert not list(Path("out").glob(".*.partial"))
     done = len(files(pattern="a_*.labels.png"))
     assert 3 < done < 600
     assert len(files(pattern="a_*")) == 4 * done
@@ -109,4 +95,4 @@ def test_a_full_disk_is_reported_and_leaves_no_half_file(range_seg, options):
     assert process.returncode == 1
     assert "range-seg: error: out/a" in errors
     assert "Traceback" not in errors
-    assert not list(Path("out").iterdir())
+    assert [path.suffix for path in Path("out").iterdir()] == [".run"]

@@ -45,7 +45,7 @@ def test_the_written_bag_has_the_nodes_topics(range_seg, option):
     write_bag(Path("a"), made.box_recording(3))
     for again in ("", "--overwrite"):
         assert range_seg(f"run a -o out --outputs all --no-files {option} {again}").status == 0
-    assert [path.name for path in Path("out").iterdir()] == ["a.results"]
+    assert [path.name for path in Path("out").glob("[!.]*")] == ["a.results"]
     found = bag_messages("out/a.results")
     images = ("labels", "boundaries", "preview", "objects", "edges", "fitted_depth")
     assert set(found) == {
@@ -148,3 +148,14 @@ def test_a_real_realsense_viewer_bag_needs_no_options(range_seg, data):
     assert len(files()) == 2 * 4
     assert document("out/realsense_sdk_000000.surfaces.json")["camera"]["depth_scale"] == 0.001
     assert depths("out/realsense_sdk_000000.surfaces.json")
+
+
+def test_two_cameras_on_one_topic_keep_their_histories_apart(range_seg):
+    messages = []
+    for topic, message in made.box_recording(4):
+        wall = image(np.full((240, 320), 700, np.uint16)) if topic == DEPTH_TOPIC else message
+        messages += [(topic, message), (topic, made.in_frame(wall, "other"))]
+    write_bag(Path("a"), messages)
+    assert range_seg("run a -o out --outputs labels").status == 0
+    for index, result in enumerate(python_results(4)):
+        np.testing.assert_array_equal(picture(f"out/a_{2 * index:06d}.labels.png"), result.labels)

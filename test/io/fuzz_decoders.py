@@ -14,6 +14,7 @@ from pathlib import Path
 
 import made_inputs as made
 import numpy as np
+import OpenEXR
 
 from range_seg_ros.io.bag_source import BagSource
 from range_seg_ros.io.camera_files import read_calibration
@@ -80,6 +81,14 @@ def targets(folder, random):
     yield "rvl", message("16UC1; compressedDepth rvl", made.depth_header() + made.rvl(DEPTH))
     yield "png", message("32FC1; compressedDepth", made.depth_header(9, -1) + made.encoded(DEPTH))
     yield "tiff", message("16UC1; tiff compressed ", made.encoded(DEPTH, ".tiff"))
+    yield "zstd", message("zstd", made.zstd_image(DEPTH).data.tobytes())
+    for suffix in ("pgm", "pfm"):
+        pixels = DEPTH.astype(np.float32) if suffix == "pfm" else DEPTH
+        yield suffix, file(f"depth.{suffix}", made.encoded(pixels, f".{suffix}"), read_depth)
+    np.savez_compressed(folder / "whole.npz", depth=DEPTH)
+    OpenEXR.File({}, {"Z": DEPTH.astype(np.float32)}).write(str(folder / "whole.exr"))
+    for suffix in ("npz", "exr"):
+        yield suffix, file(f"depth.{suffix}", (folder / f"whole.{suffix}").read_bytes(), read_depth)
     yield "npy", file("depth.npy", npy.getvalue(), read_depth)
     yield "yaml", file("camera.yaml", CALIBRATION, read_camera)
     for kind, suffix in (("ros1", ".bag"), ("mcap", ".mcap"), ("sqlite3", ".db3")):

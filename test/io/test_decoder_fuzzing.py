@@ -24,5 +24,5 @@ def test_damaged_input_is_read_or_refused_within_bounds(tmp_path):
     )
     assert run.returncode == 0, run.stderr[-3000:]
     refused = [int(count) for count in re.findall(r"(\d+) refused", run.stdout)]
-    assert len(refused) == 9
+    assert len(refused) == 14
     assert min(refused) > 0

@@ -1,7 +1,9 @@
-import struct
+import io
 
 import numpy as np
+import OpenEXR
 import pytest
+import tifffile
 from made_inputs import box_metres, box_mm, encoded
 
 from range_seg_ros.io.image_files import encode_image, read_depth, read_image
@@ -11,6 +13,10 @@ from range_seg_ros.io.whole_files import drafted, write_whole
 def saved(path, content):
     if isinstance(content, bytes):
         path.write_bytes(content)
+    elif path.suffix == ".npz":
+        np.savez_compressed(path, **content)
+    elif path.suffix == ".exr":
+        OpenEXR.File({}, {name: np.float32(c) for name, c in content.items()}).write(str(path))
     elif path.suffix == ".npy":
         np.save(path, content)
     else:
@@ -18,9 +24,34 @@ def saved(path, content):
     return path
 
 
-def tiff_header(width, height):
-    entries = struct.pack(">HHIIHHII", 256, 4, 1, width, 257, 4, 1, height)
-    return b"MM\0*" + struct.pack(">IH", 8, 2) + entries
+def tiff(pixels, **options):
+    content = io.BytesIO()
+    tifffile.imwrite(content, pixels, **({"photometric": "minisblack"} | options))
+    return content.getvalue()
+
+
+def tiff_that_claims(width, height):
+    content = io.BytesIO(tiff(box_mm(), metadata=None))
+    with tifffile.TiffFile(content) as file:
+        file.pages[0].tags["ImageWidth"].overwrite(width)
+        file.pages[0].tags["ImageLength"].overwrite(height)
+    return content.getvalue()
+
+
+def packed_tiff(pixels, bits):
+    """As machine-vision cameras save them: `bits` to a pixel, with no padding."""
+    spread = np.unpackbits(pixels.astype(">u2")[..., None].view(np.uint8), axis=2)
+    rows = np.packbits(spread[..., 16 - bits :].reshape(len(pixels), -1), axis=1)
+    content = io.BytesIO(tiff(rows, metadata=None))
+    with tifffile.TiffFile(content) as file:
+        file.pages[0].tags["ImageWidth"].overwrite(pixels.shape[1])
+        file.pages[0].tags["BitsPerSample"].overwrite(bits)
+    return content.getvalue()
+
+
+def pfm(pixels, factor):
+    rows = pixels[::-1].astype("<f4" if factor < 0 else ">f4")
+    return f"Pf\n320 240\n{factor}\n".encode() + rows.tobytes()
 
 
 @pytest.mark.parametrize(
@@ -35,6 +66,27 @@ def tiff_header(width, height):
         ("a.npy", np.asfortranarray(box_mm(), np.float64)),
         ("a.npy", box_mm()[..., None]),
         ("a.npy", box_mm()[None]),
+        ("a.npy", box_mm()[None, None]),
+        ("12.tif", packed_tiff(box_mm(), 12)),
+        ("14.tif", packed_tiff(box_mm(), 14)),
+        ("zstd.tif", tiff(box_mm(), compression="zstd")),
+        ("lzma.tif", tiff(box_mm(), compression="lzma", byteorder=">")),
+        ("lzw.tif", tiff(box_mm(), compression="lzw", tile=(64, 64), bigtiff=True)),
+        ("half.tif", tiff(box_mm().astype(np.float16))),
+        ("predicted.tif", tiff(box_mm().astype(np.float32), compression="zlib", predictor=True)),
+        ("planes.tif", tiff(np.stack([box_mm()] * 3), photometric="rgb", planarconfig="separate")),
+        ("a.pgm", b"P5\n# a comment\n320 240\n4095\n" + box_mm().astype(">u2").tobytes()),
+        ("text.pgm", f"P2 320 240 4095 {' '.join(map(str, box_mm().ravel()))}\n".encode()),
+        ("a.pfm", pfm(box_mm(), -1.0)),
+        ("big_endian.pfm", pfm(box_mm(), 1.0)),
+        ("hint.pfm", pfm(box_mm(), -0.003922)),
+        ("a.npz", {"arr_0": box_mm()}),
+        ("a.npz", {"image": box_mm(), "K": np.eye(3)}),
+        ("a.npz", {"ir": box_mm(1), "depth": box_mm(), "depth_conf": box_mm(2)}),
+        ("a.exr", {"Y": box_mm()}),
+        ("a.exr", dict.fromkeys("RGB", box_mm()) | {"A": box_mm(1)}),
+        ("a.exr", dict.fromkeys("RGB", box_mm(1)) | {"Z": box_mm()}),
+        ("a.exr", {"View.Depth.Z": box_mm(), "View.Normal.Z": box_mm(1)}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -46,14 +98,22 @@ def test_depth_files_are_read_as_stored(tmp_path, name, stored):
     ("name", "stored", "cause"),
     [
         ("a.png", b"", "empty"),
-        ("a.png", b"version https://git-lfs.github.com/spec/v1", "not a PNG or TIFF"),
+        ("a.png", b"version https://git-lfs.github.com/spec/v1", "not a PNG, TIFF"),
         ("a.png", encoded(box_mm())[:5000], "corrupt or cut short"),
         ("a.png", np.zeros((8, 8, 3), np.uint8), "8 bits"),
         ("a.png", np.dstack([box_mm(seed) for seed in range(3)]), "3 channels"),
-        ("a.tiff", tiff_header(20000, 20000), "megapixels"),
-        ("a.tiff", tiff_header(20, 20)[:20], "header is corrupt"),
+        ("a.tiff", tiff_that_claims(20000, 20000), "megapixels"),
+        ("a.tiff", tiff(box_mm())[:20], "corrupt or cut short"),
+        ("a.tiff", tiff(box_mm())[:9000], "corrupt or cut short"),
+        ("a.tiff", tiff(np.stack([box_mm()] * 2), truncate=True), "2 frames"),
+        ("a.pgm", b"P5 30000 30000 65535 ", "megapixels"),
+        ("a.pfm", pfm(box_mm(), -1.0)[:9000], "corrupt or cut short"),
+        ("a.exr", b"v/1\x01", "corrupt or cut short"),
+        ("a.exr", {"R": box_mm(), "G": box_mm(1), "B": box_mm(2)}, "3 channels"),
+        ("a.npz", b"PK\3\4", "corrupt or cut short"),
+        ("a.npz", {"left": box_mm(), "right": box_mm()}, r"which of the arrays \(left, right"),
         ("a.npy", np.array([{"a": 1}]), "not a whole .npy file"),
-        ("a.npy", np.zeros((4, 8, 8)), r"shape \(4, 8, 8\)"),
+        ("a.npy", np.zeros((4, 8, 8)), "4 frames"),
         ("a.npy", np.zeros((8, 8), bool), "integers or floats"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -61,6 +121,13 @@ def test_depth_files_are_read_as_stored(tmp_path, name, stored):
 def test_a_bad_file_is_named_with_the_cause(tmp_path, name, stored, cause):
     with pytest.raises(ValueError, match=f"{name}: .*{cause}"):
         read_depth(saved(tmp_path / name, stored))
+
+
+def test_a_cut_exr_is_refused(tmp_path):
+    path = saved(tmp_path / "a.exr", {"Z": box_metres()})
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(ValueError, match="corrupt or cut short"):
+        read_depth(path)
 
 
 def test_a_huge_array_is_refused_unread(tmp_path):

@@ -1,9 +1,11 @@
 """The package as pip installs it, used away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
 
 import numpy as np
 from harness import CAMERA, CHECKOUT, START_PATIENCE, as_array, box_scene, lend_kernels
@@ -36,3 +38,20 @@ def test_both_commands_work_from_an_installed_wheel(rig, tmp_path):
     assert len(np.unique(answer[answer > 0])) == 2
     np.testing.assert_array_equal(answer, read_image(tmp_path / "out/box.labels.png"))
     assert (target / "share/range_seg_ros/config/range_seg.yaml").is_file()
+
+
+def test_every_library_that_the_source_imports_is_required():
+    imported = {
+        name.partition(".")[0]
+        for path in (CHECKOUT / "range_seg_ros").rglob("*.py")
+        for name in re.findall(
+            r"^ *(?:from|import) ([\w.]+)(?: import| as|$)", path.read_text(), re.M
+        )
+    }
+    required = set(re.findall(r"^[\w.-]+", (CHECKOUT / "requirements.txt").read_text(), re.M))
+    of_ros = set(re.findall(r"<exec_depend>(\w+)<", (CHECKOUT / "package.xml").read_text()))
+    others = {"range_seg_ros", "compression", "mujoco", *sys.stdlib_module_names, *of_ros}
+    providers = packages_distributions()
+    assert "numba" in imported
+    for module in imported - others:
+        assert required & {name.lower() for name in providers.get(module, [module])}, module
