@@ -2,8 +2,10 @@
 
 import argparse
 import os
+import struct
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[1]
@@ -16,10 +18,15 @@ from range_seg_ros.evaluation.rendering import camera_for, swaying_loop, tableto
 from range_seg_ros.io.camera_files import read_camera  # noqa: E402
 from range_seg_ros.io.image_files import read_depth  # noqa: E402
 from range_seg_ros.ros.camera_messages import depth_message, info_message  # noqa: E402
-from range_seg_ros.ros.messages import OUTPUTS  # noqa: E402
 
-Rig = harness.Rig
 WHOLE_JOB = ("labels", "boundaries", "surfaces")
+
+
+class Rig(harness.Rig):
+    tuned = False
+
+    def __init__(self, folder):
+        super().__init__(folder, self.tuned)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,19 +39,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "$RANGE_SEG_DATA/sequence, or else a rendered scene)",
     )
     parser.add_argument(
-        "--shared-memory", action="store_true", help="load config/fastdds_shared_memory.xml"
+        "--shared-memory", action="store_true", help="give the camera a large segment too"
     )
 
 
 def prepare(arguments: argparse.Namespace) -> "Film":
     """Set up the middleware, before ROS starts, and load the frames."""
-    if arguments.shared_memory:
-        profile = str(CHECKOUT / "config" / "fastdds_shared_memory.xml")
-        os.environ.update(FASTDDS_DEFAULT_PROFILES_FILE=profile)
-        os.environ.update(FASTRTPS_DEFAULT_PROFILES_FILE=profile)
+    Rig.tuned = arguments.shared_memory
     film = Film.read(arguments.frames_from) if arguments.frames_from else Film.render((640, 480))
     middleware = "the shared-memory profile" if arguments.shared_memory else "default settings"
-    print(f"{os.cpu_count()} cores, middleware with {middleware}")
+    print(f"{os.cpu_count()} cores, camera with {middleware}")
     return film
 
 
@@ -79,8 +83,10 @@ class Load:
         self._next_due = 0.0
         self.sent, self.latencies = 0, []
         for topic in topics:
-            kind = OUTPUTS[topic].message_type
-            rig.node.create_subscription(kind, f"range_seg/{topic}", self._arrive, 30)
+            kind = harness.output_class(topic)
+            rig.node.create_subscription(
+                kind, f"range_seg/{topic}", partial(self._arrive, topic), 30, raw=True
+            )
         self.driver = rig.camera()
 
     def play(self, count, rate):
@@ -107,13 +113,15 @@ class Load:
         self._awaited.clear()
         self.sent, self.latencies = 0, []
 
-    def _arrive(self, message):
-        stamp = harness.header_of(message).stamp
-        key = stamp.sec, stamp.nanosec
+    def _arrive(self, topic, message):
+        """Messages stay serialised: a Python subscriber would take more time than the node."""
+        key = seconds, nanoseconds = struct.unpack_from(
+            "<iI", message, 8 if topic == "markers" else 4
+        )
         if key in self._awaited:
             self._awaited[key] -= 1
             if not self._awaited[key]:
-                self.latencies.append(time.time() - stamp.sec - stamp.nanosec * 1e-9)
+                self.latencies.append(time.time() - seconds - nanoseconds * 1e-9)
 
 
 def cpu_seconds(process) -> float:

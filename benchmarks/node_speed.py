@@ -8,10 +8,12 @@ from pathlib import Path
 
 import node_load
 import numpy as np
-from node_load import OUTPUTS, WHOLE_JOB, Film, Load, Rig, cpu_seconds
+from node_load import WHOLE_JOB, Film, Load, Rig, cpu_seconds
 from threadpoolctl import threadpool_limits
 
 from range_seg_ros import Pipeline
+from range_seg_ros.io.outputs import OUTPUTS
+from range_seg_ros.ros.messages import Serialiser
 
 SIZES = ((320, 240), (640, 480), (1280, 720), (1920, 1080))
 
@@ -114,7 +116,35 @@ def outputs(_, seconds):
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-PARTS = {part.__name__: part for part in (rates, overhead, idle, start_up, outputs)}
+def large(film, seconds):
+    print("\n| Frames | Outputs | Sent | Answered | Median latency | CPU a frame |")
+    print("|---|---|---|---|---|---|")
+    for frames in (film, *map(Film.render, SIZES[2:])):
+        share, sent_rate, latencies, cpu = drive(frames, 30, seconds, ["surfaces", "points"])
+        print(
+            f"| {frames.name} | surfaces, points | {sent_rate:.1f} Hz | {share:.1%} "
+            f"| {np.median(latencies):.1f} ms | {cpu:.1f} ms |"
+        )
+
+
+def messages(*_):
+    print("\nCPU ms to make a message of a result that is already computed")
+    header = {"stamp": {}, "frame_id": "camera"}
+    for film in map(Film.render, SIZES[1::2]):
+        pipeline = Pipeline()
+        results = [pipeline.process(depth, film.camera) for depth in film.frames[::4]]
+        for topic, output in OUTPUTS.items():
+            serialiser, times = Serialiser(), []
+            for result in results * 3:
+                began = time.thread_time()
+                serialiser.serialise(output.message_type, output.payload(result), header)
+                times.append(time.thread_time() - began)
+            print(f"  {film.name}, {topic}: {1e3 * np.median(times[len(results) :]):.2f}")
+
+
+PARTS = {
+    part.__name__: part for part in (rates, overhead, idle, start_up, outputs, large, messages)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

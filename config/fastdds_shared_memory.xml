@@ -1,8 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   Fast DDS's default shared-memory segment (512 KiB) is smaller than one 640x480 depth image.
-  This profile enlarges it. The segment belongs to the sender, so load the profile in the camera
-  driver as well as in the node. docs/cameras.md says when and how.
+  This profile enlarges it. The segment belongs to the sender, so load the profile in the camera's
+  driver; the node enlarges its own. It adds no network transport, so ROS_LOCALHOST_ONLY and the
+  discovery range hold. docs/cameras.md says when and how.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -11,18 +12,12 @@
       <type>SHM</type>
       <segment_size>33554432</segment_size>
     </transport_descriptor>
-    <transport_descriptor>
-      <transport_id>network</transport_id>
-      <type>UDPv4</type>
-    </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="depth_images" is_default_profile="true">
     <rtps>
       <userTransports>
         <transport_id>large_shared_memory</transport_id>
-        <transport_id>network</transport_id>
       </userTransports>
-      <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
 </profiles>

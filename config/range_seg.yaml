@@ -15,8 +15,13 @@
     rectified: auto
 
     # The form of the depth topic to read. auto takes the first that is published. (auto, raw,
-    # compressedDepth, compressed)
+    # compressedDepth, zstd, compressed)
     image_transport: auto
+
+    # The axes of the depth image's frame, in which coordinates are published. auto is x_forward
+    # for Gazebo's model/link/sensor names, and else optical. by_name is x_forward unless the
+    # frame has optical in its name. (auto, by_name, optical, x_forward)
+    frame_axes: auto
 
     # Become active at start-up. false leaves the transitions to a lifecycle manager. (true,
     # false)

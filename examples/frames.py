@@ -1,7 +1,6 @@
 """What both examples need: all of one frame's messages together, and a clean exit."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -35,6 +34,11 @@ def subscribe_together(node: Node, topics: dict[str, type], callback: Callable[.
 def run(make_node: Callable[[], Node]) -> None:
     """Spin a node until it shuts ROS down, or Ctrl-C."""
     rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
+    try:
         rclpy.spin(make_node())
+    except (KeyboardInterrupt, ExternalShutdownException):
+        pass
+    except RuntimeError:
+        if rclpy.ok():  # otherwise a signal closed ROS in the middle of a call
+            raise
     rclpy.try_shutdown()

@@ -69,8 +69,9 @@ def as_array(cloud: PointCloud2) -> np.ndarray:
 
 
 def pose_along(point: np.ndarray, normal: np.ndarray) -> Pose:
-    """Half a turn about x points z at the camera; the shortest turn from there gives the normal."""
-    turn = np.array([1 - normal[2], 0, normal[0], -normal[1]])
+    """The shortest turn to the normal from z or, if that points away, from half a turn about x."""
+    x, y, z = normal
+    turn = np.array([-y, x, 0, 1 + z] if z > 0 else [1 - z, 0, x, -y])
     return Pose(
         position=Point(**dict(zip("xyz", point.tolist(), strict=True))),
         orientation=Quaternion(

@@ -22,8 +22,7 @@ def generate_launch_description() -> LaunchDescription:
                 output="screen",
             ),
             IncludeLaunchDescription(
-                PythonLaunchDescriptionSource(str(Path(__file__).parent / "range_seg.launch.py")),
-                launch_arguments=[("fixed_frame", "demo_camera_optical_frame")],
+                PythonLaunchDescriptionSource(str(Path(__file__).parent / "range_seg.launch.py"))
             ),
         ]
     )

@@ -1,24 +1,34 @@
 """The node for one camera. Include it in your own launch file, or run it with `camera:=`."""
 
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix
+from launch import Action, LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from range_seg_ros.io.stream_parameters import NODE_PARAMETERS
 
 CONFIG = Path(__file__).parent.parent / "config"
 
-# Each driver's depth topic and optical frame, at its default settings.
+
+class Driver(NamedTuple):
+    """At its default settings. Frames are not listed: they vary with the model and the version."""
+
+    depth_topic: str
+    frame_axes: str = "auto"
+
+
 CAMERAS = {
-    "realsense": ("/camera/camera/depth/image_rect_raw", "camera_depth_optical_frame"),
-    "orbbec": ("/camera/depth/image_raw", "camera_depth_optical_frame"),
-    "azure_kinect": ("/depth/image_raw", "depth_camera_link"),
-    "zed": ("/zed/zed_node/depth/depth_registered", "zed_left_camera_optical_frame"),
-    "oak": ("/oak/stereo/image_raw", "oak_rgb_camera_optical_frame"),
-    "gazebo": ("/rgbd_camera/depth_image", "rgbd_camera/link/rgbd_camera"),
-    "other": ("depth/image", "camera_depth_optical_frame"),
+    "realsense": Driver("/camera/camera/depth/image_rect_raw"),
+    "orbbec": Driver("/camera/depth/image_raw"),
+    "azure_kinect": Driver("/depth/image_raw"),
+    "zed": Driver("/zed/zed_node/depth/depth_registered"),
+    "oak": Driver("/oak/stereo/image_raw"),
+    "gazebo": Driver("/rgbd_camera/depth_image", frame_axes="by_name"),
+    "other": Driver("depth/image"),
 }
 
 ARGUMENTS = {
@@ -26,7 +36,7 @@ ARGUMENTS = {
     "depth_topic": "The depth topic, if it is not the camera's default.",
     "camera_info_topic": "The CameraInfo topic, if it is not beside the depth topic.",
     "params_file": "A parameter file, such as a copy of config/range_seg.yaml.",
-    "fixed_frame": "RViz's fixed frame, if it is not the camera's default optical frame.",
+    "fixed_frame": "RViz's fixed frame, if it is not the depth image's.",
 }
 PARAMETER_HELP = {
     "use_sim_time": "Take the time from /clock.",
@@ -55,10 +65,10 @@ def generate_launch_description() -> LaunchDescription:
     )
 
 
-def nodes(context) -> list[Node]:
+def nodes(context) -> list[Action]:
     given = context.launch_configurations
-    default_topic, default_frame = CAMERAS[given["camera"]]
-    remappings = [("depth/image", given["depth_topic"] or default_topic)]
+    driver = CAMERAS[given["camera"]]
+    remappings = [("depth/image", given["depth_topic"] or driver.depth_topic)]
     if given["camera_info_topic"]:
         remappings.append(("depth/camera_info", given["camera_info_topic"]))
     parameters = [{name: LaunchConfiguration(name)} for name in PARAMETER_HELP if given[name]]
@@ -67,26 +77,34 @@ def nodes(context) -> list[Node]:
         if not file.is_file():  # launch_ros would only warn, and run on the defaults
             raise FileNotFoundError(f"params_file: there is no file {file}")
         parameters.insert(0, file)
+    if driver.frame_axes != "auto":
+        parameters.insert(0, {"frame_axes": driver.frame_axes})
 
-    started = [
-        Node(
-            package="range_seg_ros",
-            executable="range_seg_node",
-            namespace=given["namespace"] or None,
-            remappings=remappings,
-            parameters=parameters,
-            output="screen",
-        )
-    ]
-    if given["rviz"].lower() == "true":
-        frame = given["fixed_frame"] or default_frame
-        started.append(
-            Node(
-                package="rviz2",
-                executable="rviz2",
-                namespace=given["namespace"] or None,
-                arguments=["-d", str(CONFIG / "range_seg.rviz"), "-f", frame],
-                parameters=[{"use_sim_time": given["use_sim_time"].lower() == "true"}],
-            )
-        )
-    return started
+    node = Node(
+        package="range_seg_ros",
+        executable="range_seg_node",
+        namespace=given["namespace"] or None,
+        remappings=remappings,
+        parameters=parameters,
+        output="screen",
+    )
+    return [node, rviz(given)] if given["rviz"].lower() == "true" else [node]
+
+
+def rviz(given) -> Action:
+    try:
+        program = str(Path(get_package_prefix("rviz2"), "lib", "rviz2", "rviz2"))
+    except PackageNotFoundError:
+        return LogInfo(msg="Going on without RViz, which is not installed. Its package is rviz2.")
+    config = str(CONFIG / "range_seg.rviz")
+    if given["fixed_frame"]:
+        command = [program, "-d", config, "-f", given["fixed_frame"]]
+    else:
+        command = [sys.executable, "-m", "range_seg_ros.ros.viewer", program, config]
+    return Node(
+        executable=command[0],
+        arguments=command[1:],
+        exec_name="rviz2",
+        namespace=given["namespace"] or None,
+        parameters=[{"use_sim_time": given["use_sim_time"].lower() == "true"}],
+    )

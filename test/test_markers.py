@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from range_seg_ros import Camera, Pipeline
 from range_seg_ros.evaluation.rendering import render, tabletop
+from range_seg_ros.io.frame_axes import OPTICAL, TURNS
 from range_seg_ros.io.markers import marker_payloads
 
 
@@ -11,8 +13,8 @@ def values(mapping):
     return list(mapping.values())
 
 
-def markers_by_name(result):
-    clear, *drawn = marker_payloads(result)
+def markers_by_name(result, turn=OPTICAL):
+    clear, *drawn = marker_payloads(result, turn)
     by_name = {(marker["ns"], marker["id"]): marker for marker in drawn}
     assert clear == {"action": 3} and len(by_name) == len(drawn)
     return by_name
@@ -34,17 +36,18 @@ def test_outlines_are_closed_and_normals_point_from_the_centroids_to_the_camera(
     assert (ends[1::2, 2] < ends[::2, 2]).all()
 
 
-def test_boxes_have_their_objects_pose_and_size():
+@pytest.mark.parametrize("axes", TURNS)
+def test_boxes_have_their_objects_pose_and_size(axes):
     checked = 0
     for seed in range(6):
         frame = render(tabletop(seed), size=(320, 240))
         result = Pipeline().process(frame.depth, frame.camera)
-        markers = markers_by_name(result)
+        markers = markers_by_name(result, TURNS[axes])
         for thing in result.object_list:
             box = markers["objects", thing.label]
             turn = Rotation.from_quat(values(box["pose"]["orientation"]))
-            assert_allclose(turn.as_matrix(), thing.rotation, atol=1e-5)
-            assert_allclose(values(box["pose"]["position"]), thing.center)
+            assert_allclose(turn.as_matrix(), TURNS[axes] @ thing.rotation, atol=1e-5)
+            assert_allclose(values(box["pose"]["position"]), TURNS[axes] @ thing.center)
             assert_allclose(values(box["scale"]), thing.size, atol=0.001)
             assert min(values(box["scale"])) > 0
             checked += 1

@@ -1,18 +1,20 @@
 """Plane outlines, normals and object boxes as visualization_msgs/Marker values, without headers."""
 
+from collections.abc import Iterator
 from colorsys import hsv_to_rgb
-from itertools import islice
+from itertools import chain, islice
 from math import hypot
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.io.outputs import Payload
+from range_seg_ros.io.frame_axes import OPTICAL
+from range_seg_ros.io.payloads import Payload, Points
 from range_seg_ros.scene.preview import HUE_STEP
 
 if TYPE_CHECKING:
-    from range_seg_ros.result import Result, Surface
+    from range_seg_ros.result import Result
 
 _CUBE, _LINE_LIST = 1, 5  # Marker's types
 _ADD, _DELETE_ALL = 0, 3  # Marker's actions
@@ -25,50 +27,57 @@ _BOX_OPACITY = 0.35  # lets the points inside show
 _WHITE = (1.0, 1.0, 1.0)
 
 
-def marker_payloads(result: "Result") -> list[Payload]:
-    """The markers of one frame. Nested messages are mappings, and `points` is a list of them."""
+def marker_payloads(result: "Result", turn: NDArray = OPTICAL) -> list[Payload]:
+    """The markers of one frame."""
     surfaces = list(islice(result.surfaces, _MOST_DRAWN))
     # Clearing all needs no memory of earlier frames, so it holds when a message is lost.
     markers: list[Payload] = [{"action": _DELETE_ALL}]
-    markers += [_outline(surface) for surface in surfaces if surface.outline is not None]
+    markers += _outlines([surface for surface in surfaces if surface.outline is not None], turn)
     if surfaces:
-        markers.append(_normals(result.surfaces.table[:_MOST_DRAWN]))
-    return markers + [_box(thing) for thing in islice(result.object_list, _MOST_DRAWN)]
+        markers.append(_normals(result.surfaces.table[:_MOST_DRAWN], turn))
+    return markers + [_box(thing, turn) for thing in islice(result.object_list, _MOST_DRAWN)]
 
 
-def _outline(surface: "Surface") -> Payload:
-    outline: Any = surface.outline
-    rings = [outline.exterior, *outline.holes]
-    ends = np.concatenate([np.roll(ring.repeat(2, axis=0), -1, axis=0) for ring in rings])
-    return _lines("outlines", surface.label, ends, _colour(surface.label), surface.centroid[2])
+def _outlines(planes: list[Any], turn: NDArray) -> Iterator[Payload]:
+    """All rings are cut into lines at once, since each array call costs more than its work."""
+    if not planes:
+        return
+    rings_of = [[plane.outline.exterior, *plane.outline.holes] for plane in planes]
+    rings = list(chain.from_iterable(rings_of))
+    corners, lengths = np.concatenate(rings) @ turn.T, np.array([len(ring) for ring in rings])
+    following, ends = np.arange(1, len(corners) + 1), lengths.cumsum()
+    following[ends - 1] = ends - lengths
+    lines, start = np.hstack([corners, corners[following]]), 0
+    for plane, own in zip(planes, rings_of, strict=True):
+        end, label = start + sum(map(len, own)), plane.label
+        yield _lines("outlines", label, lines[start:end], _colour(label), plane.centroid[2])
+        start = end
 
 
-def _normals(table: NDArray) -> Payload:
+def _normals(table: NDArray, turn: NDArray) -> Payload:
     feet = table["centroid"]
     tips = feet + table["normal"] * feet[:, 2:] * _NORMAL_LENGTH
-    return _lines("normals", 0, np.hstack([feet, tips]).reshape(-1, 3), _WHITE, feet[:, 2].min())
+    return _lines("normals", 0, np.hstack([feet @ turn.T, tips @ turn.T]), _WHITE, feet[:, 2].min())
 
 
-def _lines(group: str, label: int, ends: NDArray, colour: tuple, distance: float) -> Payload:
-    return {
-        **_marker(group, label, _LINE_LIST, (*colour, 1.0)),
-        "scale": _named("xyz", (distance * _LINE_WIDTH, 0, 0)),
-        "points": [{"x": x, "y": y, "z": z} for x, y, z in ends.tolist()],
+def _lines(group: str, label: int, lines: NDArray, colour: tuple, distance: float) -> Payload:
+    return _marker(group, label, _LINE_LIST, colour, 1.0) | {
+        "scale": {"x": float(distance) * _LINE_WIDTH},
+        "points": Points(lines.reshape(-1, 3)),
     }
 
 
-def _box(thing: Any) -> Payload:
-    return {
-        **_marker("objects", thing.label, _CUBE, (*_colour(thing.label), _BOX_OPACITY)),
+def _box(thing: Any, turn: NDArray) -> Payload:
+    return _marker("objects", thing.label, _CUBE, _colour(thing.label), _BOX_OPACITY) | {
         "pose": {
-            "position": _named("xyz", thing.center),
-            "orientation": _named("xyzw", _quaternion(thing.rotation)),
+            "position": _xyz(*turn.dot(thing.center).tolist()),
+            "orientation": _quaternion(turn.dot(thing.rotation)),
         },
-        "scale": _named("xyz", np.maximum(thing.size, _THINNEST_BOX)),
+        "scale": _xyz(*(max(side, _THINNEST_BOX) for side in thing.size.tolist())),
     }
 
 
-def _quaternion(rotation: NDArray) -> NDArray:
+def _quaternion(rotation: NDArray) -> Payload:
     """SciPy has this, but importing it would stall the stream at the first marker."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
     # Each row is the quaternion times 4x, 4y, 4z or 4w. The longest is the most exact.
@@ -78,17 +87,18 @@ def _quaternion(rotation: NDArray) -> NDArray:
         (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
         (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
     ]
-    longest = max(multiples, key=lambda row: hypot(*row))
-    return np.array(longest) / hypot(*longest)
+    length, (x, y, z, w) = max((hypot(*row), row) for row in multiples)
+    return {"x": x / length, "y": y / length, "z": z / length, "w": w / length}
 
 
-def _marker(group: str, label: int, shape: int, rgba: tuple) -> Payload:
+def _marker(group: str, label: int, shape: int, colour: tuple, opacity: float) -> Payload:
+    red, green, blue = colour
     return {
         "ns": group,
         "id": int(label),
         "type": shape,
         "action": _ADD,
-        "color": _named("rgba", rgba),
+        "color": {"r": red, "g": green, "b": blue, "a": opacity},
     }
 
 
@@ -97,5 +107,5 @@ def _colour(label: int) -> tuple:
     return hsv_to_rgb(label * HUE_STEP % 1, 1.0, 1.0)
 
 
-def _named(names: str, values: Any) -> Payload:
-    return dict(zip(names, map(float, values), strict=True))
+def _xyz(x: float, y: float, z: float) -> Payload:
+    return {"x": x, "y": y, "z": z}

@@ -1,111 +1,64 @@
-"""The node's image and point-cloud messages as plain values, for the node and for written bags.
-
-Each payload maps the message's field names to values, all but `header`. `data` is a flat uint8
-array, and `fields` is a list of such mappings for PointField.
-"""
+"""The output topics of the node and of written bags, and what each carries for a result."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
+from range_seg_ros.io.clouds import coloured_points_payload, surfaces_payload
+from range_seg_ros.io.clouds import points_payload as points_payload
+from range_seg_ros.io.frame_axes import OPTICAL
+from range_seg_ros.io.markers import marker_payloads
+from range_seg_ros.io.payloads import Payload
 
 if TYPE_CHECKING:
     from range_seg_ros.result import Result
 
-Payload = dict[str, Any]
-
-# Each topic is named after the attribute of Result that it carries.
-IMAGE_TOPICS = {
-    "labels": "16UC1",
-    "boundaries": "mono8",
-    "preview": "rgb8",
-    "objects": "16UC1",
-    "edges": "mono8",
-    "fitted_depth": "32FC1",
-}
-
-_POINT_FIELD_TYPES = {np.dtype("<u4"): 6, np.dtype("<f4"): 7}
-_LABELLED_POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("label", "<u4")])
-_SURFACE_COUNTS = ("label", "kind", "pixels")
-_SURFACE_NUMBERS = ("area", "offset", "rms", "radius")
-_SURFACE_VECTORS = {"centroid": "", "normal": "normal_", "center": "center_", "axis": "axis_"}
-_SURFACE_POINT = np.dtype(
-    [(prefix + axis, "<f4") for prefix in _SURFACE_VECTORS.values() for axis in "xyz"]
-    + [(name, "<f4") for name in _SURFACE_NUMBERS]
-    + [(name, "<u4") for name in _SURFACE_COUNTS]
-)
+_IMAGE, _CLOUD = "sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2"
+_MARKERS = "visualization_msgs/msg/MarkerArray"
+_ENCODINGS = {("B", 2): "mono8", ("B", 3): "rgb8", ("H", 2): "16UC1", ("f", 2): "32FC1"}
 
 
-def image_payload(topic: str, result: "Result") -> Payload:
-    """The sensor_msgs/Image of one of IMAGE_TOPICS."""
-    image = getattr(result, topic)
+class Output(NamedTuple):
+    message_type: str
+    payload: Callable[..., Payload]  # of a result, and of a turn from frame_axes.TURNS
+    per_pixel: bool = True  # whether its size grows with the image's
+
+
+def image_payload(attribute: str, result: "Result", turn: NDArray = OPTICAL) -> Payload:
+    """One of the result's images. Pixels are the same whichever way the frame's axes point."""
+    image = getattr(result, attribute)
     return {
         "height": image.shape[0],
         "width": image.shape[1],
-        "encoding": IMAGE_TOPICS[topic],
+        "encoding": _ENCODINGS[image.dtype.char, image.ndim],
         "is_bigendian": 0,
         "step": image[0].nbytes,
-        "data": _as_bytes(image),
+        "data": image.ravel().view(np.uint8),
     }
 
 
-def surfaces_payload(result: "Result") -> Payload:
-    """A sensor_msgs/PointCloud2 with one point per surface, at its centroid."""
-    table = result.surfaces.table
-    points = np.empty((1, len(table)), _SURFACE_POINT)
-    for name in _SURFACE_COUNTS + _SURFACE_NUMBERS:
-        points[name] = table[name]
-    for name, prefix in _SURFACE_VECTORS.items():
-        for index, axis in enumerate("xyz"):
-            points[prefix + axis] = table[name][:, index]
-    return _cloud_payload(points, is_dense=True)
+def _image(attribute: str) -> Output:
+    return Output(_IMAGE, partial(image_payload, attribute))
 
 
-def points_payload(result: "Result") -> Payload:
-    """An organized sensor_msgs/PointCloud2 that PCL reads as PointXYZL."""
-    packed = np.empty((*result.labels.shape, 4), np.uint32)
-    _pack_points(result.points.view(np.uint32).ravel(), result.labels.ravel(), packed.ravel())
-    return _cloud_payload(packed.view(_LABELLED_POINT)[..., 0], is_dense=False)
+def _marker_array(result: "Result", turn: NDArray = OPTICAL) -> Payload:
+    return {"markers": marker_payloads(result, turn)}
 
 
-CLOUD_TOPICS: dict[str, Callable[["Result"], Payload]] = {
-    "surfaces": surfaces_payload,
-    "points": points_payload,
+# In the order of sending, so that nothing waits behind the largest.
+OUTPUTS = {
+    "surfaces": Output(_CLOUD, surfaces_payload, per_pixel=False),
+    "labels": _image("labels"),
+    "boundaries": _image("boundaries"),
+    "objects": _image("objects"),
+    "markers": Output(_MARKERS, _marker_array, per_pixel=False),
+    "edges": _image("edges"),
+    "preview": _image("preview"),
+    "fitted_depth": _image("fitted_depth"),
+    "points": Output(_CLOUD, coloured_points_payload),
 }
-
-
-def warm_up() -> None:
-    """Compile or load the point packer, so that the first frame does not wait for it."""
-    _pack_points(np.zeros(0, np.uint32), np.zeros(0, np.uint16), np.zeros(0, np.uint32))
-
-
-def _cloud_payload(points: NDArray, is_dense: bool) -> Payload:
-    fields: Any = points.dtype.fields
-    return {
-        "height": points.shape[0],
-        "width": points.shape[1],
-        "fields": [
-            {"name": name, "offset": offset, "datatype": _POINT_FIELD_TYPES[kind], "count": 1}
-            for name, (kind, offset) in fields.items()
-        ],
-        "is_bigendian": False,
-        "point_step": points.itemsize,
-        "row_step": points.itemsize * points.shape[1],
-        "data": _as_bytes(points),
-        "is_dense": is_dense,
-    }
-
-
-def _as_bytes(array: NDArray) -> NDArray[np.uint8]:
-    return array.ravel().view(np.uint8)
-
-
-@kernel
-def _pack_points(xyz: NDArray, labels: NDArray, packed: NDArray) -> None:
-    for pixel in range(labels.size):
-        for axis in range(3):
-            packed[4 * pixel + axis] = xyz[3 * pixel + axis]
-        packed[4 * pixel + 3] = labels[pixel]
+IMAGE_TOPICS = [topic for topic, output in OUTPUTS.items() if output.message_type == _IMAGE]
+CLOUD_TOPICS = {topic: out.payload for topic, out in OUTPUTS.items() if out.message_type == _CLOUD}

@@ -5,7 +5,7 @@ from typing import Any
 from range_seg_ros.config import PARAMETERS, Parameter
 
 # In the order of preference: raw costs nothing to decode, and `compressed` is often JPEG.
-TRANSPORTS = ("raw", "compressedDepth", "compressed")
+TRANSPORTS = ("raw", "compressedDepth", "zstd", "compressed")
 
 
 class _Switch(Parameter):
@@ -32,6 +32,13 @@ STREAM_PARAMETERS: dict[str, Parameter] = {
         "auto",
         "The form of the depth topic to read. auto takes the first that is published.",
         choices=("auto", *TRANSPORTS),
+    ),
+    "frame_axes": Parameter(
+        "auto",
+        "The axes of the depth image's frame, in which coordinates are published. auto is "
+        "x_forward for Gazebo's model/link/sensor names, and else optical. by_name is x_forward "
+        "unless the frame has optical in its name.",
+        choices=("auto", "by_name", "optical", "x_forward"),
     ),
     "autostart": Parameter(
         True, "Become active at start-up. false leaves the transitions to a lifecycle manager."

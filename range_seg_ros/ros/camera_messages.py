@@ -20,12 +20,12 @@ def depth_message(depth: NDArray, header: Header) -> Image:
 
 
 def info_message(camera: Camera, shape: tuple[int, ...]) -> CameraInfo:
-    """For images of this shape."""
+    """For images of this shape, from a pinhole camera."""
     k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
     return CameraInfo(
         height=shape[0],
         width=shape[1],
-        distortion_model="equidistant" if camera.fisheye else "plumb_bob",
+        distortion_model="plumb_bob",
         d=list(camera.distortion),
         k=k.ravel(),
         r=np.eye(3).ravel(),

@@ -10,6 +10,7 @@ from std_msgs.msg import Header
 from range_seg_ros.evaluation.rendering import camera_for, swaying_loop, tabletop
 from range_seg_ros.ros import topics
 from range_seg_ros.ros.camera_messages import depth_message, info_message
+from range_seg_ros.ros.transport import large_messages
 
 RATE = 30.0  # Hz
 _SIZE = (640, 480)
@@ -19,8 +20,10 @@ _THINGS = ("box", "can", "ball", "stack", "mug", "wedge", "book")
 
 def main() -> None:
     try:
-        rclpy.init()
-        rclpy.spin(_camera_node())
+        with large_messages():
+            rclpy.init()
+            node = _camera_node()
+        rclpy.spin(node)
     except (KeyboardInterrupt, ExternalShutdownException):
         pass
     except RuntimeError:

@@ -6,10 +6,14 @@ from typing import NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
+from rclpy.utilities import get_rmw_implementation_identifier
 
-from range_seg_ros.ros import topics
+from range_seg_ros.io.frame_axes import axes_of
+from range_seg_ros.ros import status_name, topics
 from range_seg_ros.ros.receiver import Receiver
+from range_seg_ros.ros.settings import Settings
 from range_seg_ros.ros.tally import Tally, Timing
+from range_seg_ros.ros.transport import advice_on_loss
 
 _PATIENCE = 3.0  # seconds of silence; discovery takes up to 2, and some cameras send at 1 Hz
 _REMIND_AFTER = 30.0  # seconds, before the same warning is logged again
@@ -30,8 +34,8 @@ class _Period(NamedTuple):
 class Diagnostics:
     """Each call of `report` tells of the time since the last."""
 
-    def __init__(self, node: Node, tally: Tally) -> None:
-        self._node, self._tally = node, tally
+    def __init__(self, node: Node, settings: Settings, tally: Tally) -> None:
+        self._node, self._settings, self._tally = node, settings, tally
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._reported_at = self._heard_at = time.monotonic()
         self._counts = (0, 0, 0)
@@ -74,21 +78,22 @@ class Diagnostics:
     def _missing_input(self, receiver: Receiver, now: float) -> str:
         if now - self._heard_at > _PATIENCE:
             silent = f"No depth images on {receiver.images.topic}."
-            if receiver.images.publishers:
+            if receiver.images.count_publishers():
                 return (
-                    f"{silent} It has a publisher, which is idle or whose images get lost; "
-                    "see docs/troubleshooting.md."
+                    f"{silent} It has a publisher, which is idle or whose images get lost. "
+                    + advice_on_loss(get_rmw_implementation_identifier())
                 )
             return f"{silent} {topics.no_image_advice(self._node)}"
-        if receiver.latest_info() is None:
+        if not receiver.calibrations:
             silent = f"No CameraInfo on {receiver.infos.topic}."
-            if receiver.infos.publishers:
+            if receiver.infos.count_publishers():
                 return f"{silent} It has a publisher, which has sent none since this node started."
             return f"{silent} {topics.no_info_advice(self._node)}"
         return ""
 
     def _figures(self, period: _Period) -> dict[str, object]:
         work, age = zip(*(period.timings or [Timing(0.0, 0.0)]), strict=True)
+        frame = self._tally.frame
         return {
             "input rate (Hz)": f"{period.received / period.seconds:.1f}",
             "output rate (Hz)": f"{len(period.timings) / period.seconds:.1f}",
@@ -100,6 +105,8 @@ class Diagnostics:
             "frames dropped": self._tally.dropped,
             "frames refused": self._tally.refused,
             "last refusal": self._tally.last_refusal,
+            "frame": frame,
+            "frame axes": axes_of(frame, self._settings.values.by_name["frame_axes"]),
         }
 
     def _log(self, warning: str, now: float) -> None:
@@ -110,7 +117,7 @@ class Diagnostics:
     def _publish(self, level: bytes, text: str, topic: str, figures: dict) -> None:
         status = DiagnosticStatus(
             level=level,
-            name=f"{self._node.get_fully_qualified_name().lstrip('/')}: depth frames",
+            name=status_name(self._node.get_fully_qualified_name()),
             message=text,
             hardware_id=topic,
             values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
@@ -126,7 +133,5 @@ def _why_dropping(period: _Period) -> str:
             "Dropping frames: they come faster than they can be answered. "
             "Lower the camera's rate or size, or subscribe to fewer outputs."
         )
-    return (
-        "Dropping frames: they are lost on the way here, or come in bursts. "
-        "See the shared-memory profile in docs/cameras.md."
-    )
+    advice = advice_on_loss(get_rmw_implementation_identifier())
+    return f"Dropping frames: they are lost on the way here, or come in bursts. {advice}"

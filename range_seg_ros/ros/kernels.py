@@ -4,17 +4,20 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from range_seg_ros import pipeline
-from range_seg_ros.io import outputs, rvl
+from range_seg_ros.io import point_packing, rvl
+
+_STOP_POLL = 0.1  # seconds between looks at whether to give up
 
 
-def load_kernels(say: Callable[[str], object]) -> None:
-    """`say` is told if they need compiling.
+def load_kernels(say: Callable[[str], object], stopping: Callable[[], bool] = bool) -> None:
+    """`say` is told if they need compiling, which `stopping` ends with an InterruptedError.
 
-    A child process compiles them into numba's cache, and this one loads them from there. The
+    A child process compiles them into the cache, and this one loads them from there. The
     compiler never gives back its memory, which is as much again as the whole node needs.
     """
 
@@ -26,7 +29,11 @@ def load_kernels(say: Callable[[str], object]) -> None:
             stdin=subprocess.PIPE,
             start_new_session=True,  # out of reach of the terminal's Ctrl-C
         ) as child:
-            child.wait()
+            while child.poll() is None:
+                if stopping():
+                    child.kill()
+                    raise InterruptedError
+                time.sleep(_STOP_POLL)
 
     _warm_up(compile_in_child)
 
@@ -34,7 +41,7 @@ def load_kernels(say: Callable[[str], object]) -> None:
 def _warm_up(before_compiling: Callable[[str], object]) -> None:
     pipeline.warm_up(before_compiling)
     rvl.warm_up()
-    outputs.warm_up()
+    point_packing.warm_up()
 
 
 def _end_with_parent() -> None:

@@ -1,6 +1,8 @@
 """The range_seg_node executable."""
 
+import ctypes
 import os
+import platform
 import signal
 import sys
 import threading
@@ -9,10 +11,13 @@ import traceback
 from typing import Any
 
 _STOP_POLL = 0.1  # seconds between looks for a signal
-_GRACE = 2.0  # seconds to stop in; a frame takes far less, the first compilation far more
+_GRACE = 4.0  # seconds to stop in; a frame takes far less, and `ros2 launch` waits for 5
 # The executor only serves parameters, timers and /clock. A simulator's 1 kHz clock would keep it
 # busy in Python, and the frame thread waiting for the interpreter lock.
 _EXECUTOR_PAUSE = 0.005  # seconds after each callback
+# glibc's M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX. Left alone, it returns every block over
+# 32 MB to the kernel, and mapping a large cloud's pages anew takes longer than filling them.
+_MALLOC_OPTIONS = {-1: 256 * 2**20, -4: 0, -8: 1}
 
 _NO_ROS = (
     "range_seg_node needs ROS 2 ({error}). Source your installation's setup.bash, or on a machine "
@@ -28,6 +33,9 @@ def main() -> int:
     # Read when NumPy and OpenCV load. Their pools would spin on our small matrices.
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)
     # Signals only raise a flag, and the node has a thread of its own. So no signal can break into
     # a frame, a compilation or the clean-up, not even the second one that `ros2 launch` sends.
     server = _Server()
@@ -41,7 +49,7 @@ def main() -> int:
     server.wake()
     server.join(_GRACE)
     if server.is_alive():
-        os._exit(0)  # still waiting for the compiler, which ends with this process
+        os._exit(0)  # a huge frame, or kernels that compile without a cache
     return server.status
 
 
@@ -70,16 +78,18 @@ class _Server(threading.Thread):
             return
         try:
             from range_seg_ros.ros.node import RangeSegNode
+            from range_seg_ros.ros.transport import large_messages
         except ImportError as error:
             print(_NO_LIBRARY.format(error=error, python=sys.executable), file=sys.stderr)
             return
         try:
-            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-            node = RangeSegNode()
+            with large_messages():
+                rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+                node = RangeSegNode(lambda: self.stopping)
         except (ValueError, RuntimeError) as error:  # a bad argument, parameter or parameter file
             print(f"range_seg_node: {error}", file=sys.stderr)
         else:
-            if node.autostart():
+            if node.autostart() or self.stopping:
                 self._spin(node)
                 self.status = 0
             node.destroy_node()

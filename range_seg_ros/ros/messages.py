@@ -1,60 +1,154 @@
-"""The node's output topics, and the message that each carries for a result."""
+"""Payloads as serialised ROS messages.
 
+rclpy makes a Python object of every nested message and copies every array twice. Writing the wire
+format (little-endian CDR) here skips both. The layout comes from the installed message classes,
+because it differs between distributions.
+"""
+
+import io
+import re
+import struct
 from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cache
+from importlib import import_module
+from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point
-from sensor_msgs.msg import Image, PointCloud2, PointField
-from std_msgs.msg import Header
-from visualization_msgs.msg import Marker, MarkerArray
 
-from range_seg_ros.io.markers import marker_payloads
-from range_seg_ros.io.outputs import CLOUD_TOPICS, IMAGE_TOPICS, Payload, image_payload
+from range_seg_ros.io.payloads import Deferred, Payload, Points
 
-if TYPE_CHECKING:
-    from range_seg_ros.result import Result
+_Write = Callable[["Serialiser", Any], None]
 
-_LIST_ITEMS = {"fields": PointField, "points": Point}
-
-
-class Output(NamedTuple):
-    message_type: type
-    build: Callable[["Result", Header], Any]
-
-
-def to_message(message_type: type, header: Header, payload: Payload) -> Any:
-    """A message with this header and the payload's fields."""
-    return _filled(message_type(header=header), payload)
-
-
-def _filled(message: Any, payload: Payload) -> Any:
-    for name, value in payload.items():
-        if isinstance(value, np.ndarray):
-            # Assigning would copy the bytes twice, and on Humble check each of them in Python.
-            getattr(message, name).frombytes(value)
-        elif isinstance(value, dict):
-            _filled(getattr(message, name), value)
-        elif isinstance(value, list):
-            getattr(message, name).extend(_LIST_ITEMS[name](**item) for item in value)
-        else:
-            setattr(message, name, value)
-    return message
-
-
-def _output(message_type: type, payload_of: Callable[["Result"], Payload]) -> Output:
-    return Output(
-        message_type, lambda result, header: to_message(message_type, header, payload_of(result))
-    )
-
-
-def _marker_array(result: "Result", header: Header) -> MarkerArray:
-    return MarkerArray(markers=[to_message(Marker, header, m) for m in marker_payloads(result)])
-
-
-OUTPUTS: dict[str, Output] = {
-    **{topic: _output(Image, partial(image_payload, topic)) for topic in IMAGE_TOPICS},
-    **{topic: _output(PointCloud2, payload_of) for topic, payload_of in CLOUD_TOPICS.items()},
-    "markers": Output(MarkerArray, _marker_array),
+_LITTLE_ENDIAN_CDR = b"\0\1\0\0"  # alignment counts from its end
+_WIDEST = 8  # bytes of alignment
+_NUMBERS = {
+    **{"boolean": "?", "float": "f", "double": "d"},
+    **{"int8": "b", "int16": "h", "int32": "i", "int64": "q"},
+    **{"uint8": "B", "uint16": "H", "uint32": "I", "uint64": "Q"},
 }
+
+
+def message_class(name: str) -> Any:
+    """The class of a type such as sensor_msgs/msg/Image, which may also be written without msg/."""
+    package, *_, message = name.split("/")
+    return getattr(import_module(f"{package}.msg"), message)
+
+
+def header_payload(header: Any) -> Payload:
+    stamp = {"sec": header.stamp.sec, "nanosec": header.stamp.nanosec}
+    return {"stamp": stamp, "frame_id": header.frame_id}
+
+
+class Serialiser(io.BytesIO):
+    """Serves one topic. Once the last message is let go, the next is written into its memory."""
+
+    header: Payload | None = None
+
+    def serialise(self, message_type: str, payload: Payload, header: Payload) -> bytes:
+        """`header` goes to each message in the payload that has such a field and leaves it out."""
+        self.seek(0)
+        self.write(_LITTLE_ENDIAN_CDR)
+        self.header = header
+        _writer(message_type)(self, payload)
+        self.truncate()
+        return self.getvalue()
+
+
+@cache
+def _writer(kind: str) -> _Write:
+    """For a field's type as `get_fields_and_field_types` spells it."""
+    if kind in _NUMBERS:
+        return _number_writer(_NUMBERS[kind])
+    if kind == "string":
+        return _write_string
+    if sequence := re.fullmatch(r"sequence<([^,]+).*>", kind):
+        return _items_writer(sequence[1], counted=True)
+    if array := re.fullmatch(r"(.+)\[\d+\]", kind):
+        return _items_writer(array[1], counted=False)
+    return _message_writer(message_class(kind))
+
+
+def _padding(position: int, size: int) -> int:
+    return (len(_LITTLE_ENDIAN_CDR) - position) % size
+
+
+def _number_writer(code: str) -> _Write:
+    size = struct.calcsize(f"<{code}")
+    packs = [struct.Struct(f"<{_padding(at, size)}x{code}").pack for at in range(_WIDEST)]
+
+    def write(out: Serialiser, value: Any) -> None:
+        out.write(packs[out.tell() % _WIDEST](value))
+
+    return write
+
+
+_write_count = _number_writer("I")
+
+
+def _write_string(out: Serialiser, text: str) -> None:
+    encoded = text.encode() + b"\0"
+    _write_count(out, len(encoded))
+    out.write(encoded)
+
+
+def _items_writer(kind: str, counted: bool) -> _Write:
+    write_item = _writer(kind)
+
+    def write(out: Serialiser, items: Any) -> None:
+        if counted:
+            _write_count(out, len(items))
+        if isinstance(items, Deferred):
+            _write_in_place(out, items)
+        elif isinstance(items, Points):
+            _write_numbers(out, items.xyz, "d")
+        elif kind in _NUMBERS:
+            _write_numbers(out, items, _NUMBERS[kind])
+        else:
+            for item in items:
+                write_item(out, item)
+
+    return write
+
+
+def _write_numbers(out: Serialiser, values: Any, code: str) -> None:
+    numbers = np.ascontiguousarray(values, f"<{code}")
+    if numbers.size:
+        out.write(bytes(_padding(out.tell(), numbers.itemsize)))
+        out.write(numbers.data)
+
+
+def _write_in_place(out: Serialiser, data: Deferred) -> None:
+    start = out.tell()
+    out.seek(start + data.size - 1)
+    out.write(b"\0")  # makes room
+    data.write_to(np.frombuffer(out.getbuffer(), np.uint8, data.size, start))
+
+
+def _message_writer(message_type: Any) -> _Write:
+    defaults, fields = message_type(), []
+    for name, kind in message_type.get_fields_and_field_types().items():
+        default = getattr(defaults, name)
+        if hasattr(default, "get_fields_and_field_types"):
+            default = {}
+        fields.append((name, _writer(kind), _at_each_alignment(_writer(kind), default)))
+
+    def write(out: Serialiser, payload: Payload) -> None:
+        for name, write_field, left_out in fields:
+            if name in payload:
+                write_field(out, payload[name])
+            elif name == "header" and out.header:
+                write_field(out, out.header)
+            else:
+                out.write(left_out[out.tell() % _WIDEST])
+
+    return write
+
+
+def _at_each_alignment(write: _Write, value: Any) -> list[bytes]:
+    written = []
+    for position in range(_WIDEST):
+        out = Serialiser(bytes(position))
+        out.seek(position)
+        write(out, value)
+        written.append(out.getvalue()[position:])
+    return written

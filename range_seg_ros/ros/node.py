@@ -1,12 +1,13 @@
 """The range_seg node: its parts, and the lifecycle that switches them on and off."""
 
 import traceback
-from typing import Any
+from collections.abc import Callable
 
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
 from range_seg_ros.ros import READY
+from range_seg_ros.ros.cameras import Calibrations
 from range_seg_ros.ros.diagnostics import Diagnostics
 from range_seg_ros.ros.kernels import load_kernels
 from range_seg_ros.ros.receiver import Receiver
@@ -21,18 +22,18 @@ _REPORT_PERIOD = 1.0  # seconds, as is usual on /diagnostics
 class RangeSegNode(LifecycleNode):
     """Configured, it has its kernels and publishers. Active, it also reads the camera.
 
-    A bad parameter value raises ValueError.
+    A bad parameter value raises ValueError. `stopping` cuts the first compilation short.
     """
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(
-            "range_seg", automatically_declare_parameters_from_overrides=True, **options
-        )
+    def __init__(self, stopping: Callable[[], bool]) -> None:
+        super().__init__("range_seg", automatically_declare_parameters_from_overrides=True)
+        self._stopping = stopping
         self._responder: Responder | None = None
         self._receiver: Receiver | None = None
         self.settings = Settings(self)
         self._tally = Tally(lambda text: self.get_logger().error(text))
-        self._diagnostics = Diagnostics(self, self._tally)
+        self._calibrations = Calibrations(lambda text: self.get_logger().warning(text))
+        self._diagnostics = Diagnostics(self, self.settings, self._tally)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time may stand still
         self.create_timer(_DISCOVERY_PERIOD, self._follow_publishers, clock=steady)
         self.create_timer(_REPORT_PERIOD, self._report, clock=steady)
@@ -46,8 +47,10 @@ class RangeSegNode(LifecycleNode):
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
-            load_kernels(lambda notice: self.get_logger().info(notice))
+            load_kernels(lambda notice: self.get_logger().info(notice), self._stopping)
             self._responder = Responder(self, self.settings, self._tally)
+        except InterruptedError:
+            return TransitionCallbackReturn.FAILURE
         except Exception:  # rclpy would swallow it without a word
             self.get_logger().error(f"Could not configure\n{traceback.format_exc()}")
             return TransitionCallbackReturn.FAILURE
@@ -56,7 +59,13 @@ class RangeSegNode(LifecycleNode):
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._responder is not None
         self._responder.forget()
-        self._receiver = Receiver(self, self._tally, self._responder.answer)
+        self._receiver = Receiver(
+            self,
+            self._tally,
+            self._calibrations,
+            lambda: self.settings.values.by_name["image_transport"],
+            self._responder.answer,
+        )
         self._follow_publishers()
         self.get_logger().info(READY)
         return super().on_activate(state)
@@ -83,7 +92,7 @@ class RangeSegNode(LifecycleNode):
 
     def _follow_publishers(self) -> None:
         if self._receiver:
-            self._receiver.follow_publishers(self.settings.values.by_name["image_transport"])
+            self._receiver.follow_publishers()
 
     def _report(self) -> None:
         self._diagnostics.report(self._receiver)

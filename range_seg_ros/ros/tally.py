@@ -23,6 +23,7 @@ class Tally:
     def __init__(self, log_error: Callable[[str], Any]) -> None:
         self.received = self.answered = self.dropped = self.refused = 0
         self.last_refusal = ""
+        self.frame = ""  # of the latest image
         self._timings: deque[Timing] = deque(maxlen=_MOST_TIMINGS)
         self._log_error = log_error
         self._logged: set[str] = set()

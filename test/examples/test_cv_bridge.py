@@ -30,7 +30,7 @@ def test_the_node_reads_cv_bridges_images_and_cv_bridge_reads_all_of_ours(
     rig.camera(info_qos=LATCHED).calibrate(scene.camera, scene.depth.shape)
     rig.start_node()
     peer = start_consumer(Path(__file__).with_name("cv_bridge_peer.py"))
-    assert peer.exit_status(120) == 0, peer.log
+    assert peer.exit_status() == 0, peer.log
 
     received = np.load(tmp_path / "received.npz")
     for encoding, depth in sent.items():

@@ -1,13 +1,20 @@
-"""Real nodes as processes, and a real rclpy node that plays their cameras and consumers."""
+"""Real nodes as processes, and a real rclpy node that plays their cameras and consumers.
+
+No test waits for a length of time. Each waits for the proof that a step has happened: a match, an
+acknowledgement, an answer, a line of the log or a count on /diagnostics.
+"""
 
 import array
+import fcntl
 import itertools
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +22,7 @@ import rclpy
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import GetState
+from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -23,19 +31,21 @@ from std_msgs.msg import Header
 
 from range_seg_ros import Camera
 from range_seg_ros.io.image_files import encode_image
+from range_seg_ros.io.outputs import OUTPUTS
 from range_seg_ros.ros import READY, processes
 from range_seg_ros.ros.camera_messages import depth_message, info_message
-from range_seg_ros.ros.messages import OUTPUTS
+from range_seg_ros.ros.messages import message_class
+from range_seg_ros.ros.transport import fast_dds_dialect, large_messages
 
 CHECKOUT = Path(__file__).parents[2]
 CAMERA = Camera(300, 300, 159.5, 119.5)
-PATIENCE = 40.0  # seconds before a wait fails; generous, since no test is about speed
+PATIENCE = 120.0  # seconds before a wait fails; generous, since no test is about speed
 START_PATIENCE = 600.0  # seconds; the first start compiles
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 _PIXELS = {"16UC1": "u2", "mono8": "u1", "rgb8": "u1", "32FC1": "f4"}
-_DOMAIN = 20 + os.getpid() % 80  # apart from a robot's, which is usually 0, and from other runs
+_DOMAINS = range(215, 232)  # far from a robot's, and with ports above those that Linux hands out
 _names = (f"run_{os.getpid()}_{number}" for number in itertools.count())
 
 
@@ -57,9 +67,33 @@ def as_array(image):
     return pixels.reshape((image.height, image.width) + (3,) * (image.encoding == "rgb8"))
 
 
+def as_points(cloud):
+    """Read by the message's own description of its fields."""
+    layout = {
+        "names": [field.name for field in cloud.fields],
+        "formats": [{6: "<u4", 7: "<f4"}[field.datatype] for field in cloud.fields],
+        "offsets": [field.offset for field in cloud.fields],
+        "itemsize": cloud.point_step,
+    }
+    return np.frombuffer(cloud.data, np.dtype(layout)).reshape(cloud.height, cloud.width)
+
+
+def vectors(points, prefix=""):
+    return np.stack([points[prefix + axis] for axis in "xyz"], axis=-1)
+
+
+def output_class(topic):
+    return message_class(OUTPUTS[topic].message_type)
+
+
 def parameters(**values):
     """ROS arguments that set these parameters."""
     return [word for name, value in values.items() for word in ("-p", f"{name}:={value}")]
+
+
+def profile(file):
+    """The environment that makes Fast DDS load this file."""
+    return {dialect[0]: str(file)} if (dialect := fast_dds_dialect()) else {}
 
 
 def lend_kernels(prefix):
@@ -73,20 +107,37 @@ def lend_kernels(prefix):
             shutil.copy(kernel, cache)
 
 
+def claim_domain():
+    """A ROS domain that no other rig uses, and the file that holds it until closed."""
+    for domain in _DOMAINS:
+        claim = os.open(f"{tempfile.gettempdir()}/range_seg_domain_{domain}", os.O_CREAT, 0o644)
+        try:
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return domain, claim
+        except BlockingIOError:
+            os.close(claim)
+    raise RuntimeError(f"more than {len(_DOMAINS)} rigs are running at once")
+
+
 class Rig:
     """Starts processes, talks to them over DDS on this machine only, and stops them at the end."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, tuned=True):
+        """`tuned` gives cameras the node's transport settings. The first rig decides for all."""
         self._folder = Path(folder)
         self._processes = []
         self._outer_environment = dict(os.environ)
+        domain, self._claim = claim_domain()
         os.environ.update(
-            processes.local_only(), ROS_DOMAIN_ID=str(_DOMAIN), ROS_LOG_DIR=str(folder)
+            processes.local_only(), ROS_DOMAIN_ID=str(domain), ROS_LOG_DIR=str(folder)
         )
         self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.namespace = f"/{next(_names)}"
-        self.node = rclpy.create_node("rig", namespace=self.namespace, context=self._context)
+        with large_messages() if tuned else nullcontext():
+            rclpy.init(
+                args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO
+            )
+            self.node = rclpy.create_node("rig", namespace=self.namespace, context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
 
@@ -99,6 +150,7 @@ class Rig:
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.try_shutdown()
+        os.close(self._claim)
         os.environ.clear()
         os.environ.update(self._outer_environment)
 
@@ -134,7 +186,7 @@ class Rig:
 
     def outputs(self, *topics, node="range_seg"):
         """A list of messages for each of the node's topics, once the node is publishing to them."""
-        lists = [self.listen(f"{node}/{name}", OUTPUTS[name].message_type) for name in topics]
+        lists = [self.listen(f"{node}/{name}", output_class(name)) for name in topics]
         self.wait_for(lambda: all(self.node.count_publishers(self._full(node, t)) for t in topics))
         self._wait_until_known_to(node)
         return lists
@@ -198,7 +250,12 @@ class Process:
         self._rig, self._log_file = rig, log_file
         with log_file.open("w") as log:
             self.popen = subprocess.Popen(
-                command, env=environment, stdout=log, stderr=log, cwd=log_file.parent
+                command,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=log_file.parent,
             )
 
     @property
@@ -220,8 +277,17 @@ class Process:
 class Driver:
     """A camera's two publishers. Its frames are stamped a second apart, from 100 s on."""
 
-    def __init__(self, rig, topic, qos=10, info_qos=10, info_topic=None, message_type=Image):
-        self._rig, self._seconds = rig, itertools.count(100)
+    def __init__(
+        self,
+        rig,
+        topic,
+        qos=10,
+        info_qos=10,
+        info_topic=None,
+        message_type=Image,
+        frame_id="optical",
+    ):
+        self._rig, self._seconds, self.frame_id = rig, itertools.count(100), frame_id
         info_topic = info_topic or topic.rpartition("/")[0] + "/camera_info"
         self.images = rig.node.create_publisher(message_type, topic, qos)
         self.infos = rig.node.create_publisher(CameraInfo, info_topic, info_qos)
@@ -230,22 +296,27 @@ class Driver:
         """Wait until a node reads both topics."""
         publishers = (self.images, self.infos)
         self._rig.wait_for(lambda: all(to.get_subscription_count() for to in publishers))
-        self._rig.spin(0.3)  # a subscriber learns of a publisher a little after the reverse
         return self
 
     def calibrate(self, camera=CAMERA, shape=(240, 320), **changed_fields):
         """Publish one CameraInfo, with stamp 0."""
         info = info_message(camera, shape)
+        info.header.frame_id = self.frame_id
         for name, value in changed_fields.items():
             setattr(info, name, value)
         self.infos.publish(info)
-        self._rig.spin(0.1)  # DDS keeps no order between topics
+        return self.delivered()  # DDS keeps no order between topics
+
+    def delivered(self):
+        """Wait until all that was sent is with its reliable subscribers."""
+        for publisher in (self.images, self.infos):
+            assert publisher.wait_for_all_acked(Duration(seconds=PATIENCE))
         return self
 
     def send(self, frame, second=None):
         """Publish an array, or a message as it is. Gives the header that it got."""
         stamp = Time(sec=next(self._seconds) if second is None else second, nanosec=5)
-        header = Header(stamp=stamp, frame_id="optical")
+        header = Header(stamp=stamp, frame_id=self.frame_id)
         message = depth_message(frame, header) if isinstance(frame, np.ndarray) else frame
         message.header = header
         self.images.publish(message)
@@ -268,6 +339,7 @@ class Driver:
 
         def sent_enough():
             self.calibrate(camera, frame.shape).send(frame)
+            self._rig.spin(0.1)  # the camera's period
             return condition()
 
         self._rig.wait_for(sent_enough)

@@ -1,4 +1,4 @@
-"""Input as drivers send it, good and bad. Numbers are those of the field cases."""
+"""Input as drivers send it, good and bad."""
 
 import array
 import itertools
@@ -6,7 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from harness import BEST_EFFORT, CAMERA, LATCHED, Rig, as_array, box_scene, compressed_depth
+from harness import (
+    BEST_EFFORT,
+    CAMERA,
+    LATCHED,
+    Rig,
+    as_array,
+    as_points,
+    box_scene,
+    compressed_depth,
+    vectors,
+)
+from made_inputs import zstd_image
 from numpy.testing import assert_array_equal
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
@@ -14,9 +25,9 @@ from std_msgs.msg import Header
 from range_seg_ros import Camera, Pipeline
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.io.image_files import encode_image
+from range_seg_ros.io.outputs import OUTPUTS
 from range_seg_ros.ros import READY
 from range_seg_ros.ros.camera_messages import depth_message
-from range_seg_ros.ros.messages import OUTPUTS
 
 MILLIMETRES = np.round(box_scene() * 1000).astype(np.uint16)
 
@@ -26,7 +37,8 @@ class Session:
 
     def __init__(self, rig):
         self.rig, self.node = rig, rig.start_node(NUMBA_DEBUG_CACHE="1", PYTHONUNBUFFERED="1")
-        self.outputs = rig.outputs("labels", "points")
+        self.all_answers, *self.outputs = rig.outputs("surfaces", "labels", "points")
+        self.refused = []
         self.driver = rig.camera().connect()
         self.seconds = itertools.count(10**6, -1)
 
@@ -37,16 +49,12 @@ class Session:
         labels, points = self.ask(frame)
         expected = Pipeline().process(depth, camera)
         assert_array_equal(as_array(labels), expected.labels)
-        xyz = np.frombuffer(points.data, np.float32).reshape(*depth.shape, 4)[..., :3]
-        np.testing.assert_allclose(xyz, expected.points, atol=1e-6)
+        np.testing.assert_allclose(vectors(as_points(points)), expected.points, atol=1e-6)
 
     def assert_refused(self, frame, *words):
-        self.outputs[0].clear()
-        self.driver.send(frame)
+        self.refused.append(self.driver.send(frame, next(self.seconds)))
         for word in words:
             self.node.wait_for_log(word)
-        self.rig.spin(0.05)
-        assert not self.outputs[0]
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +62,10 @@ def session(tmp_path_factory):
     with Rig(tmp_path_factory.mktemp("inputs")) as rig:
         session = Session(rig)
         yield session
+        session.driver.calibrate()
+        last = session.ask(box_scene())[0].header
+        rig.wait_for(lambda: any(answer.header == last for answer in session.all_answers))
+        assert not [answer for answer in session.all_answers if answer.header in session.refused]
         assert "Traceback" not in session.node.log
 
 
@@ -68,14 +80,14 @@ def test_encodings_padding_and_byte_order(session):
     session.assert_usual_answer(odd, MILLIMETRES)
 
 
-def test_7_binning_gives_the_usual_result_without_a_warning(session):
+def test_binning_gives_the_usual_result_without_a_warning(session):
     earlier = len(session.node.log)
     session.driver.calibrate(Camera(600, 600, 319, 239), (480, 640), binning_x=2, binning_y=2)
     session.assert_usual_answer(box_scene(), box_scene())
     assert "intrinsics" not in session.node.log[earlier:]
 
 
-def test_6_a_stream_that_shrinks_has_its_intrinsics_scaled(session):
+def test_a_stream_that_shrinks_has_its_intrinsics_scaled(session):
     large = Camera(1200, 1200, 639.5, 359.5)
     session.driver.calibrate(large, (720, 1280))
     session.ask(np.full((720, 1280), 1500, np.uint16))
@@ -84,7 +96,7 @@ def test_6_a_stream_that_shrinks_has_its_intrinsics_scaled(session):
     assert "320x180" in session.node.log and "1280x720" in session.node.log
 
 
-def test_8_a_principal_point_far_from_the_centre_is_warned_of_once(session):
+def test_a_principal_point_far_from_the_centre_is_warned_of_once(session):
     camera, depth = Camera(277, 277, 160, 120), np.full((480, 640), 1500, np.uint16)
     session.driver.calibrate(camera, depth.shape)
     for _ in range(3):
@@ -92,7 +104,7 @@ def test_8_a_principal_point_far_from_the_centre_is_warned_of_once(session):
     assert session.node.log.count("principal point") == 1
 
 
-def test_9_either_matrix_will_do_but_one_is_needed(session):
+def test_either_matrix_will_do_but_one_is_needed(session):
     no_k, no_p = {"k": [0.0] * 9}, {"p": [0.0] * 12}
     for emptied in (no_k, no_p):
         session.driver.calibrate(**emptied)
@@ -114,7 +126,7 @@ def test_a_wrong_unit_is_warned_of_once(session):
     assert session.node.log.count("depth unit") == 1
 
 
-def test_12_malformed_images_are_refused_and_the_next_is_answered(session):
+def test_malformed_images_are_refused_and_the_next_is_answered(session):
     session.driver.calibrate()
     colour = Image(height=2, width=2, encoding="rgb8", step=6, data=bytes(12))
     session.assert_refused(colour, "'rgb8'", "use the camera's depth topic")
@@ -136,7 +148,7 @@ def test_random_messages_never_stop_the_node(session):
         data = random.bytes(height * step)
         image = Image(height=height, width=width, encoding=encoding, step=step, data=data)
         session.driver.send(image, next(session.seconds))
-        session.rig.spin(0.005)
+        session.driver.delivered()
     session.assert_usual_answer(MILLIMETRES, MILLIMETRES)
     assert "internal error" not in session.node.log
 
@@ -152,7 +164,7 @@ def test_no_frame_waits_for_a_kernel(session):
     assert "[cache]" in before and "[cache]" not in since
 
 
-def test_compressed_topics_are_found_and_12_jpeg_is_refused(rig):
+def test_compressed_topics_are_found_and_jpeg_is_refused(rig):
     expected = Pipeline().process(MILLIMETRES, CAMERA).labels
     node = rig.start_node()
     (labels,) = rig.outputs("labels")
@@ -165,22 +177,35 @@ def test_compressed_topics_are_found_and_12_jpeg_is_refused(rig):
     png = CompressedImage(format="16UC1; png compressed ", data=encode_image(MILLIMETRES, ".png"))
     assert_array_equal(as_array(*driver.ask(png, labels)), expected)
 
+    driver = rig.camera("depth/image/zstd", **options).connect()
+    packed = CompressedImage(format="zstd", data=zstd_image(MILLIMETRES).data.tobytes())
+    assert_array_equal(as_array(*driver.ask(packed, labels, second=2)), expected)
+
     driver = rig.camera("depth/image/compressedDepth", **options).connect()
     (answer,) = driver.ask(compressed_depth(MILLIMETRES), labels, second=1)
     assert_array_equal(as_array(answer), expected)
 
 
-def test_16_quality_of_service_follows_cameras_that_come_and_go(rig):
+def test_quality_of_service_follows_cameras_that_come_and_go(rig):
     camera, depth = Camera(60, 60, 31.5, 23.5), np.full((48, 64), 1500, np.uint16)
     node = rig.start_node()
     (labels,) = rig.outputs("labels")
+    numbers = itertools.count()
     for qos, name in ((BEST_EFFORT, "best effort"), (10, "reliable"), (BEST_EFFORT, "best effort")):
-        driver = rig.camera(qos=qos, info_qos=qos)
+        driver = rig.camera(qos=qos, info_qos=qos, frame_id=f"camera_{next(numbers)}")
         rig.wait_for(lambda name=name: name in node.log.rpartition("Listening")[2])
-        rig.spin(0.1)
-        labels.clear()
-        driver.stream_until(lambda: len(labels) >= 3, depth, camera)
+
+        def answered(frame_id=driver.frame_id):
+            return sum(message.header.frame_id == frame_id for message in labels) >= 3
+
+        driver.stream_until(answered, depth, camera)
         driver.close()
+
+
+def test_depth_in_tenths_of_a_millimetre_gets_a_message_that_names_the_unit(rig):
+    node = rig.start_node()
+    rig.camera().connect().calibrate().send(MILLIMETRES * 10)
+    node.wait_for_log("if the camera counts in 0.1 mm, set the depth scale to 0.0001")
 
 
 def test_a_camera_info_latched_before_the_start_is_found_beside_a_remapped_image(rig):

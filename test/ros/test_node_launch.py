@@ -9,7 +9,8 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from harness import CHECKOUT, START_PATIENCE, as_array, box_scene, lend_kernels
+from ament_index_python import get_packages_with_prefixes
+from harness import CHECKOUT, START_PATIENCE, as_array, as_points, box_scene, lend_kernels
 
 from range_seg_ros.ros import READY
 
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.skipif(
     reason="needs a full ROS 2 with colcon; the wheels have no launch",
 )
 
+HAS_RVIZ = "AMENT_PREFIX_PATH" in os.environ and "rviz2" in get_packages_with_prefixes()
 BUILD = [sys.executable, "-m", "colcon", "build", "--paths", str(CHECKOUT)]
 DRIVER_TOPICS = {
     "realsense": "/camera/camera/depth/image_rect_raw",
@@ -93,6 +95,25 @@ def test_the_manuals_example_of_two_cameras(sourced, tmp_path):
     launch = sourced("ros2 launch robot.launch.xml")
     launch.wait_for_log("[wrist.range_seg]: Listening to /wrist/depth/image_rect", START_PATIENCE)
     launch.wait_for_log("[head.range_seg]: Listening to /zed/zed_node/depth/", START_PATIENCE)
+
+
+def test_gazebos_frame_has_x_forward_unless_it_is_named_optical(rig, sourced):
+    launch = sourced(
+        f"ros2 launch range_seg_ros range_seg.launch.py camera:=gazebo namespace:={rig.namespace}"
+    )
+    launch.wait_for_log(READY, START_PATIENCE)
+    (points,) = rig.outputs("points")
+    driver = rig.camera(DRIVER_TOPICS["gazebo"]).connect()
+    for driver.frame_id, forward in (("camera_link", "x"), ("camera_link_optical", "z")):
+        (cloud,) = driver.calibrate().ask(box_scene(), points)
+        assert as_points(cloud)[forward] == pytest.approx(box_scene(), abs=1e-5)
+
+
+@pytest.mark.skipif(HAS_RVIZ, reason="needs a ROS 2 without RViz")
+def test_the_launch_goes_on_without_rviz_and_says_so(sourced):
+    launch = sourced("ros2 launch range_seg_ros range_seg.launch.py rviz:=true")
+    launch.wait_for_log("Going on without RViz", START_PATIENCE)
+    launch.wait_for_log(READY, START_PATIENCE)
 
 
 def test_the_demo_launch_file_gives_previews(rig, sourced):

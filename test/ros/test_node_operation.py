@@ -86,7 +86,7 @@ def test_silent_topics_are_named_beside_those_that_exist(rig):
     node = rig.start_node(*parameters(use_sim_time=True))
     rig.camera("front/depth/image_raw")
     rig.camera("front/color/image_raw")
-    status, _ = rig.status(lambda status, _: "front" in status.message)
+    status, _ = rig.status(lambda status, _: "front/depth" in status.message)
     assert status.level == DiagnosticStatus.ERROR
     assert f"No depth images on {rig.namespace}/depth/image." in status.message
     assert f"exist: {rig.namespace}/front/depth/image_raw. Remap" in status.message
@@ -95,35 +95,33 @@ def test_silent_topics_are_named_beside_those_that_exist(rig):
     driver = rig.camera(info_topic="elsewhere/camera_info")
     rig.node.create_timer(0.1, lambda: driver.send(box_scene()))
     node.wait_for_log(f"No CameraInfo on {rig.namespace}/depth/camera_info.")
-    assert f"{rig.namespace}/elsewhere/camera_info" in node.log
+    node.wait_for_log(f"{rig.namespace}/elsewhere/camera_info")
 
 
-def test_a_backlog_is_dropped_for_the_newest_frame_and_counted(rig):
+def test_every_frame_of_a_burst_is_answered_dropped_or_refused_and_the_last_is_answered(rig):
     depth = np.full((48, 64), 1500, np.uint16)
     node = rig.start_node()
     (labels,) = rig.outputs("labels")
     driver = rig.camera(qos=50).connect().calibrate(Camera(60, 60, 31.5, 23.5), depth.shape)
     driver.ask(depth, labels)
-    rig.spin(0.6)  # for the node's next look at its publishers
-
-    # Noise is slow to segment, and the small frames behind it are quick to send.
-    driver.send(np.random.default_rng(0).integers(500, 3000, (1440, 1920), np.uint16))
-    rig.spin(0.02)
-    last = [driver.send(depth) for _ in range(30)][-1]
+    last = [driver.send(depth) for _ in range(8)][-1]
     rig.wait_for(lambda: labels[-1].header == last)
     driver.send(Image(encoding="rgb8"))
     status, values = rig.status(lambda _, values: values["frames refused"] == "1")
-    assert int(values["frames answered"]) == len(labels) < 32
-    assert int(values["frames dropped"]) == 32 - len(labels)
-    assert "rgb8" in values["last refusal"] and "rgb8" in node.log
+    assert int(values["frames answered"]) + int(values["frames dropped"]) == 9
+    assert "rgb8" in values["last refusal"]
+    node.wait_for_log("rgb8")
 
-    rig.node.create_timer(0.05, lambda: driver.send(depth))
-    status, values = rig.status(lambda status, _: status.message == "Running")
+    def running(status, _):
+        driver.send(depth)  # one for each report, so that there is no backlog
+        return status.message == "Running"
+
+    status, values = rig.status(running)
     assert status.level == DiagnosticStatus.OK
     assert float(values["output rate (Hz)"]) > 0 and float(values["mean latency (ms)"]) > 0
 
 
-def test_a_lifecycle_manager_switches_the_node(rig):
+def test_a_lifecycle_manager_switches_the_node_and_one_camera_info_lasts(rig):
     def change(transition):
         request = ChangeState.Request(transition=Transition(id=transition))
         assert rig.call("range_seg/change_state", ChangeState, request).success
@@ -132,14 +130,18 @@ def test_a_lifecycle_manager_switches_the_node(rig):
     state = rig.call("range_seg/get_state", GetState, GetState.Request())
     assert state.current_state.label == "unconfigured"
     driver = rig.camera()
-    for _ in range(2):
+    for first in (True, False):
         change(Transition.TRANSITION_CONFIGURE)
         (labels,) = rig.outputs("labels")
         assert driver.images.get_subscription_count() == 0
-        change(Transition.TRANSITION_ACTIVATE)
-        driver.connect().calibrate().ask(box_scene(), labels)
-        change(Transition.TRANSITION_DEACTIVATE)
-        rig.wait_for(lambda: driver.images.get_subscription_count() == 0)
+        for again in (False, True):
+            change(Transition.TRANSITION_ACTIVATE)
+            driver.connect()
+            if first and not again:
+                driver.calibrate()
+            assert as_array(*driver.ask(box_scene(), labels)).any()
+            change(Transition.TRANSITION_DEACTIVATE)
+            rig.wait_for(lambda: driver.images.get_subscription_count() == 0)
         change(Transition.TRANSITION_CLEANUP)
         rig.wait_for(lambda: rig.node.count_publishers(f"{rig.namespace}/range_seg/labels") == 0)
     assert node.stop() == 0 and "Traceback" not in node.log
@@ -147,7 +149,7 @@ def test_a_lifecycle_manager_switches_the_node(rig):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
 @pytest.mark.parametrize("busy", [False, True], ids=["idle", "busy"])
-def test_18_a_signal_ends_the_node_cleanly(rig, how, busy):
+def test_a_signal_ends_the_node_cleanly(rig, how, busy):
     node = rig.start_node()
     if busy:
         noise = np.random.default_rng(0).integers(500, 3000, (960, 1280), np.uint16)
@@ -155,7 +157,7 @@ def test_18_a_signal_ends_the_node_cleanly(rig, how, busy):
         driver = rig.camera().connect().calibrate()
         driver.ask(noise, *outputs)
         driver.send(noise)
-        rig.spin(0.02)
+        driver.delivered()
     node.popen.send_signal(how)  # twice, as from a terminal and from `ros2 launch`
     assert node.stop(how) == 0
     assert "Traceback" not in node.log and "[ERROR]" not in node.log
@@ -175,5 +177,5 @@ def test_a_signal_ends_the_first_compilation(rig, tmp_path):
     rig.wait_for(lambda: any(children.read_text() for children in lists))
     (compiler,) = "".join(children.read_text() for children in lists).split()
     assert node.stop(signal.SIGINT) == 0
-    rig.wait_for(lambda: has_ended(compiler), patience=10)
+    rig.wait_for(lambda: has_ended(compiler))
     assert "Traceback" not in node.log

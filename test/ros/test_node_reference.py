@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from harness import CHECKOUT
+from harness import CHECKOUT, output_class
 
 import range_seg_ros
-from range_seg_ros.ros.messages import OUTPUTS
+from range_seg_ros.io.outputs import OUTPUTS
 from range_seg_ros.ros.reference import generated_files
 from range_seg_ros.ros.settings import NODE_PARAMETERS
 
@@ -28,7 +28,7 @@ def test_the_parameter_file_holds_every_default_in_its_type():
 def test_the_topic_page_lists_every_output_with_its_type():
     page = (CHECKOUT / "docs/topics.md").read_text()
     listed = dict(re.findall(r"^\| `~/(\w+)` \| `\w+/(\w+)`", page, re.MULTILINE))
-    assert listed == {topic: output.message_type.__name__ for topic, output in OUTPUTS.items()}
+    assert listed == {topic: output_class(topic).__name__ for topic in OUTPUTS}
 
 
 def test_rviz_shows_topics_that_exist():
@@ -37,7 +37,13 @@ def test_rviz_shows_topics_that_exist():
         display["Topic"]["Value"].removeprefix("range_seg/"): display["Class"].split("/")[1]
         for display in view["Visualization Manager"]["Displays"]
     }
-    assert shown and shown == {topic: OUTPUTS[topic].message_type.__name__ for topic in shown}
+    assert shown and shown == {topic: output_class(topic).__name__ for topic in shown}
+
+
+def test_one_file_holds_our_use_of_rclpys_private_parts():
+    private = re.compile(r"rclpy\.impl|_rclpy|\.handle\b|GuardCondition")
+    sources = (CHECKOUT / "range_seg_ros/ros").glob("*.py")
+    assert [file.name for file in sources if private.search(file.read_text())] == ["waiting.py"]
 
 
 def test_the_three_version_numbers_agree():
@@ -48,7 +54,8 @@ def test_the_three_version_numbers_agree():
 
 def test_the_troubleshooting_page_quotes_real_messages():
     page = (CHECKOUT / "docs/troubleshooting.md").read_text()
-    source = "".join(file.read_text() for file in (CHECKOUT / "range_seg_ros").rglob("*.py"))
+    files = [*CHECKOUT.glob("range_seg_ros/**/*.py"), *CHECKOUT.glob("launch/*.py")]
+    source = "".join(file.read_text() for file in files)
     quoted = re.findall(r"^\| `([^`]+)` \|", page, re.MULTILINE)
     assert len(quoted) > 10
     assert [words for words in quoted if words not in source] == []
