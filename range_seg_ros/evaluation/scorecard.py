@@ -63,6 +63,7 @@ SCORES = {
     "contents_covered": ("Contents covered", ".3f"),
     "sound_boxes": ("Sound boxes", ".1%"),
     "steady_boxes": ("Steady boxes", ".1%"),
+    "ids_per_object": ("Ids used per true object", ".2f"),
     "kind_correct": ("Kind of shape correct", ".1%"),
     "normal_error": ("Median normal error, degrees", ".2f"),
     "radius_error": ("Median radius error", ".1%"),
@@ -91,6 +92,8 @@ class Scorecard:
         self._ratios: dict[str, Ratio] = defaultdict(Ratio)
         self._values: dict[str, list[float]] = defaultdict(list)
         self._boundaries = BoundaryScore()
+        self._sequence = 0
+        self._ids_used: dict[tuple[int, int], list[int]] = defaultdict(list)
         self._earlier: tuple[Sample, Result, dict[int, WorldBox]] | None = None
 
     def add(self, sample: Sample, result: Result, follows: bool = False) -> None:
@@ -102,9 +105,12 @@ class Scorecard:
         self.add_labels(sample, result.labels)
         self.add_boundaries(sample, result.boundaries)
         boxes = {}
+        self._sequence += not follows
         if sample.objects is not None or sample.foreground is not None:
             whole = self.add_objects(sample, result.objects)
             self._ratios["sound_boxes"] += sound_boxes(sample, result.objects, result.object_list)
+            for true, label in whole.items():
+                self._ids_used[self._sequence, true].append(label)
             if sample.pose is not None:
                 boxes = world_boxes(whole, result.object_list, sample.pose)
         if follows and self._earlier is not None:
@@ -171,6 +177,8 @@ class Scorecard:
         for name, values in self._values.items():
             found[name] = min(values) if name == "worst_table" else median(values)
         found["depth_gain"] = math.sqrt(found.get("depth_gain", math.nan))
+        used = [len(set(ids)) for ids in self._ids_used.values() if len(ids) > 1]
+        found["ids_per_object"] = Ratio(sum(used), len(used)).value
         found["boundary_f"] = self._boundaries.f
         for name in ("precision", "recall", "thickness"):
             found[f"boundary_{name}"] = getattr(self._boundaries, name).value

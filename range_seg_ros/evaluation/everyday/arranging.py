@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from range_seg_ros.evaluation.everyday import materials, textures
 from range_seg_ros.evaluation.everyday.chance import pick, spread
-from range_seg_ros.evaluation.everyday.meshes import block, dented
+from range_seg_ros.evaluation.everyday.meshes import block, dented, ring
 from range_seg_ros.evaluation.everyday.poses import at, carry
 from range_seg_ros.evaluation.everyday.scene import Body, Part
 from range_seg_ros.evaluation.everyday.things import Mix, Thing, random_thing, resting
 
 _TRIES = 15
+_COMPASS = ring(count=240).T
 _SLIDE = 0.002  # metres a step, as one thing is pushed against another
 
 
@@ -79,10 +80,24 @@ def in_a_row(rng: Generator, mix: Mix, length: float, depth: float, height: floa
 def cartons_in_layers(rng: Generator, length: float, width: float) -> tuple[list[Body], float]:
     """Flush cartons, whose top layer is partly gone, and the height of the stack."""
     counts = pick(
-        rng, ((1, 1), (2, 1), (2, 2), (3, 2), (3, 2), (3, 3), (4, 2), (4, 3), (4, 3), (5, 4))
+        rng,
+        (
+            (1, 1),
+            (2, 1),
+            (2, 2),
+            (3, 2),
+            (3, 2),
+            (3, 3),
+            (4, 2),
+            (4, 3),
+            (4, 3),
+            (4, 4),
+            (5, 3),
+            (5, 4),
+        ),
     )
     cell = np.minimum(np.array([length, width]) / counts * rng.uniform(0.7, 1), 1.0)
-    height, gap = cell.min() * rng.uniform(0.45, 1.1), spread(rng, 0.001, 0.012)
+    height, gap = cell.min() * rng.uniform(0.45, 1.1), spread(rng, 0.0015, 0.025)
     layers, is_mixed = rng.integers(1, 2 + min(int(0.9 / height), 2)), rng.random() < 0.4
     color = textures.brown(rng) if rng.random() < 0.8 else textures.any_color(rng, 0.8)
     skins = [materials.cardboard(rng, color) for _ in range(pick(rng, (1, 3)))]
@@ -90,7 +105,7 @@ def cartons_in_layers(rng: Generator, length: float, width: float) -> tuple[list
         skins += [materials.cardboard(rng), materials.cardboard(rng), materials.packaging(rng)]
     elif rng.random() < 0.15:
         skins = [materials.packaging(rng)]
-    bodies, taken = [], pick(rng, (0, rng.uniform(0, 0.6)))
+    bodies, taken = [], max(rng.uniform(-0.2, 0.6), 0)
     for index in np.ndindex(*counts):
         x, y = (np.array(index) - (np.array(counts) - 1) / 2) * cell
         z, count = 0.0, layers - (rng.random() < taken) * (counts != (1, 1))
@@ -98,6 +113,7 @@ def cartons_in_layers(rng: Generator, length: float, width: float) -> tuple[list
             size = np.array([*(cell - gap), height])
             if is_mixed and layer == count - 1:
                 size *= rng.uniform([0.8, 0.8, 0.5], [1, 1, 1.25]).clip(None, 1 / size)
+            size[2] += rng.uniform(-0.004, 0)
             mesh = dented(block(size, rng.uniform(0.002, 0.006), 3), rng, 0.001, cell.max())
             dx, dy, turn = rng.uniform(-0.4, 0.4, 3) * gap
             pose = at(x + dx, y + dy, z, turn / cell.max() + np.pi * rng.integers(2))
@@ -117,11 +133,16 @@ def _is_level(points: NDArray) -> bool:
 
 
 def _overlaps(plan: NDArray, place: NDArray, outlines: list[tuple[NDArray, float]]) -> bool:
-    moved = plan + place[:2].astype(np.float32)
-    return any(
-        top > place[2] + 0.001 and cv2.intersectConvexConvex(moved, other)[0] > 0
-        for other, top in outlines
-    )
+    """Whether a plan, moved to a place, meets any outline whose top is higher than that place."""
+    moved = _reach(plan + place[:2])
+    higher = [_reach(other) for other, top in outlines if top > place[2] + 0.001]
+    # Two convex shapes are apart if there is a gap between them in some direction.
+    return any((moved + np.roll(other, len(other) // 2) > 0).all() for other in higher)
+
+
+def _reach(plan: NDArray) -> NDArray:
+    """How far a convex plan reaches in each direction."""
+    return (plan @ _COMPASS).max(0)
 
 
 def _on_the_ground(

@@ -23,6 +23,7 @@ class ColorCamera(NamedTuple):
     saturation: float
     vignette: float  # the share of light lost in the corners
     blur: float  # pixels
+    fringe: float  # pixels by which red and blue are displaced, as cheap demosaicing does
     sharpening: float
     noise: float  # grey levels
     quality: int  # of the JPEG
@@ -32,9 +33,10 @@ class ColorCamera(NamedTuple):
         return ColorCamera(
             exposure=spread(rng, 0.4, 1.1) if rng.random() < 0.95 else spread(rng, 0.05, 0.4),
             gamma=rng.uniform(0.4, 0.58),
-            saturation=rng.uniform(0.7, 1.2),
+            saturation=rng.uniform(0.8, 1.35),
             vignette=rng.uniform(0, 0.45),
             blur=spread(rng, 0.55, 1.1) if rng.random() < 0.85 else spread(rng, 1.1, 2.2),
+            fringe=max(rng.uniform(-1, 0.8), 0),
             sharpening=max(rng.uniform(-0.6, 1.0), 0),
             noise=spread(rng, 0.8, 6),
             quality=int(rng.integers(55, 96)),
@@ -46,7 +48,9 @@ class ColorCamera(NamedTuple):
         off_axis = sight.rays[..., 0] ** 2 + sight.rays[..., 1] ** 2
         light *= (1 - self.vignette * off_axis / off_axis.max())[..., None]
         light *= self.exposure / max(float(np.percentile(light[::8, ::8].max(2), 90)), 1e-6)
-        light = cv2.GaussianBlur(np.minimum(light, 2), (0, 0), self.blur)
+        cv2.GaussianBlur(np.minimum(light, 2), (0, 0), self.blur, dst=light)
+        light[:, 1:, 0] += self.fringe * (light[:, :-1, 0] - light[:, 1:, 0])
+        light[:-1, :, 2] += self.fringe * (light[1:, :, 2] - light[:-1, :, 2])
         image = cv2.pow(light.clip(1e-5, 1), self.gamma)
         mixing = self.saturation * np.eye(3) + (1 - self.saturation) / 3
         image = cv2.transform(image, 255 * mixing)
@@ -72,7 +76,15 @@ def _radiance(scene: Scene, sight: Sight) -> NDArray:
     # Glossy surfaces also mirror the room, most of all where they are seen edge on.
     sheen = sight.finish[..., 0] * (0.04 + 0.6 * (1 - sight.incidence) ** 4) * diffuse[0]
     mixing = np.array(colors, np.float32)
-    return sight.albedo * (np.dstack(diffuse) @ mixing) + np.dstack([sheen, *highlights]) @ mixing
+    direct = sight.albedo * (np.dstack(diffuse) @ mixing)
+    # What hides the sky sends some of its own colour instead.
+    span = 1 + int(reach * sight.optics.focal * np.median(sight.inverse[::8, ::8]))
+    bounced = cv2.blur(direct, (span, span)) * (1 - open_sky)[..., None]
+    return (
+        direct
+        + bounced * (sight.albedo + 0.2 * sight.finish[..., :1])
+        + np.dstack([sheen, *highlights]) @ mixing
+    )
 
 
 def _view_from(lamp: Lamp, scene: Scene) -> Sight:

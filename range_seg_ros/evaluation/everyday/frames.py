@@ -17,6 +17,7 @@ from range_seg_ros.evaluation.rendering.truth import connected_faces, occluding_
 from range_seg_ros.evaluation.sample import Sample
 
 _FARTHEST_VIEW = 5.0  # metres
+_OVERHEAD = 60  # degrees of elevation
 _TRIES = 20
 _BOUNDARY_TOLERANCE = {"industrial": 2}  # pixels
 _FATTENED = 4  # pixels by which the other sensors and their registration move an outline
@@ -48,14 +49,18 @@ def viewpoint(scene: Scene, rig: Rig, seed: int) -> NDArray:
     tried = []
     for _ in range(_TRIES):
         distance = np.clip(
-            filling * spread(rng, 0.75, 1.6), rig.nearest + 0.5 * focus.radius, _FARTHEST_VIEW
+            filling * spread(rng, 0.8, 1.45),
+            rig.nearest + 0.5 * focus.radius,
+            min(_FARTHEST_VIEW, 0.7 * rig.farthest),
         )
         azimuth, elevation = rng.uniform(*focus.azimuth), min(rng.uniform(*focus.elevation), 90)
-        target = focus.center + rng.normal(0, 0.15 * focus.radius, 3) * (1, 1, 0.3)
+        if elevation > _OVERHEAD and rng.random() < 0.5:  # such cameras are often mounted square
+            azimuth = 90 * round(azimuth / 90) + rng.normal(0, 3)
+        target = focus.center + rng.normal(0, 0.11 * focus.radius, 3) * (1, 1, 0.3)
         pose = looking_at(target, distance, *np.radians([azimuth, elevation]))
         pose = pose @ turned(z=rng.normal(0, 0.04 if rng.random() < 0.85 else 0.4))
         depth = Sight(scene.soup, pose, glimpse).depth
-        clear = (depth > max(0.35 * distance, 0.8 * rig.nearest)) & (depth < 0.9 * FARTHEST)
+        clear = (depth > max(0.35 * distance, 0.9 * rig.nearest)) & (depth < 0.9 * FARTHEST)
         tried.append((clear.mean() - (np.median(depth) < 0.65 * distance), pose))
         if tried[-1][0] > 0.97:
             break

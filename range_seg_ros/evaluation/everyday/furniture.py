@@ -97,6 +97,10 @@ def table(
     return Body(parts)
 
 
+def mat(rng: Generator, width: float, depth: float, thickness: float) -> Body:
+    return Body([Part(block((width, depth, thickness)), covering(rng, 0.4), SUPPORT)])
+
+
 def chair(rng: Generator) -> Body:
     width, height, back = rng.uniform([0.38, 0.42, 0.15], [0.5, 0.5, 0.45])
     skin, thickness = materials.natural(rng), spread(rng, 0.015, 0.07)

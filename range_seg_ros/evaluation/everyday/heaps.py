@@ -13,7 +13,8 @@ from range_seg_ros.evaluation.everyday.things import Thing, outermost, resting
 
 _USUAL_LENGTH = 0.15  # metres; things are simulated at about this size, so one time step suits all
 _TIME_STEP = 0.004  # seconds
-_STEPS, _ROUNDS = 50, 7
+_STEPS, _ROUNDS = 50, 9
+_TOSS = (0.15, 0.15, 0, 2, 2, 2)  # m/s and rad/s; things that fall straight pile up in towers
 _AT_REST = 0.03  # metres a second
 _THINNEST = 0.003  # metres; flatter hulls are thickened
 _HULL_POINTS = 26
@@ -56,6 +57,7 @@ def settled(
         f"<worldbody>{''.join(planes + bodies)}</worldbody></mujoco>"
     )
     data = mujoco.MjData(model)
+    data.qvel[:] = (rng.normal(0, 1, (len(things), 6)) * _TOSS).ravel()
     for _ in range(_ROUNDS):
         mujoco.mj_step(model, data, _STEPS)
         if np.abs(data.qvel.reshape(-1, 6)[:, :3]).max() < _AT_REST:

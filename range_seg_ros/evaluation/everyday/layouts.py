@@ -37,14 +37,14 @@ def random_scene(seed: int, layout: str | None = None) -> Scene:
 
 def _spread_out(rng: Generator) -> Layout:
     scale = _usual_scale(rng)
-    drawn = _draw(rng, things.HOUSEHOLD, rng.integers(0, 13), scale)
-    half = _area(rng, drawn, spread(rng, 0.1, 0.45))
+    drawn = _draw(rng, things.HOUSEHOLD, pick(rng, (*range(13), *range(5, 11))), scale)
+    half = _area(rng, drawn, spread(rng, 0.16, 0.5))
     return _on_a_table(rng, set_down(rng, drawn, half, 0.2, 0.06), half)
 
 
 def _clutter(rng: Generator) -> Layout:
     drawn = _draw(
-        rng, pick(rng, (things.HOUSEHOLD, things.GROCERIES)), rng.integers(3, 19), _usual_scale(rng)
+        rng, pick(rng, (things.HOUSEHOLD, things.GROCERIES)), rng.integers(4, 22), _usual_scale(rng)
     )
     half = _area(rng, drawn, spread(rng, 0.35, 0.8))
     return _on_a_table(rng, set_down(rng, drawn, half, 0.75, rng.uniform(0.1, 0.6)), half)
@@ -52,7 +52,7 @@ def _clutter(rng: Generator) -> Layout:
 
 def _desk(rng: Generator) -> Layout:
     drawn = _draw(rng, things.DESK, rng.integers(4, 15))
-    half = _area(rng, drawn, spread(rng, 0.12, 0.45))
+    half = _area(rng, drawn, spread(rng, 0.16, 0.5))
     bodies, focus = _on_a_table(rng, set_down(rng, drawn, half, 0.15, 0.12), half)
     return bodies, focus._replace(elevation=(30, 95))
 
@@ -74,7 +74,7 @@ def _tote(rng: Generator) -> Layout:
     has_parts = rng.random() < 0.2
     length = spread(rng, 0.16, 0.35) if has_parts else spread(rng, 0.3, 0.7)
     tote = random_tote(rng, length)
-    count = weighted(rng, {0: 1.2, int(rng.integers(1, 6)): 3, int(rng.integers(6, 21)): 6})
+    count = weighted(rng, {0: 1, int(rng.integers(1, 6)): 3, int(rng.integers(6, 21)): 6})
     mix, scale = (
         (things.SMALL_PARTS, length * spread(rng, 1, 2.5))
         if has_parts
@@ -96,10 +96,7 @@ def _tote(rng: Generator) -> Layout:
         return [*_surroundings(rng, 0.8, 1.0), *bodies], focus
     reach = np.array([tote.reach[0], tote.reach[1] * (3 if len(bodies) > len(heap) + 1 else 1)])
     around, on_table = _on_a_table(rng, bodies, reach)
-    return around, focus._replace(
-        center=focus.center + on_table.center * (0, 0, 1) - (0, 0, _LOOK_ABOVE),
-        azimuth=on_table.azimuth,
-    )
+    return around, focus._replace(center=on_table.center, azimuth=on_table.azimuth)
 
 
 def _floor(rng: Generator) -> Layout:
@@ -123,7 +120,7 @@ def _pallet(rng: Generator) -> Layout:
     )
     focus = Focus(
         np.array([0, 0, base + 0.8 * height]),
-        0.6 * length,
+        0.55 * length,
         elevation=pick(rng, ((15, 70), (60, 105))),
     )
     return [*_surroundings(rng, length / 2 + 0.05, width / 2 + 0.05), *stack], focus
@@ -139,6 +136,7 @@ def _shelf(rng: Generator) -> Layout:
 def _stairs(rng: Generator) -> Layout:
     width, run, rise = rng.uniform([0.9, 0.24, 0.1], [2.5, 0.36, 0.2])
     steps = pick(rng, (1, *rng.integers(2, 10, 3).tolist()))
+    width = 6.0 if steps == 1 else width
     bodies = [furniture.stairs(rng, width, run, rise, steps)]
     for step in np.flatnonzero(rng.random(steps + 1) < 0.25):
         drawn = _draw(rng, things.HOUSEHOLD, rng.integers(1, 3), 1.3, 0.9 * run)
@@ -168,12 +166,10 @@ def _room(rng: Generator) -> Layout:
     return bodies + _placed(on_top, at(z=height)), focus
 
 
-_LOOK_ABOVE = 0.03  # metres over a table's top
-
-
 def _on_a_table(rng: Generator, bodies: list[Body], half: NDArray) -> Layout:
     """Put bodies that lie within these half sides on a table, in a room."""
-    outer = np.abs(np.vstack([half, *(_extent(body)[:, :2] for body in bodies)])).max(0)
+    corners = np.vstack([(*half, 0), *map(_extent, bodies)])
+    outer, tallest = np.abs(corners[:, :2]).max(0), corners[:, 2].max()
     is_round = rng.random() < 0.1
     margins = np.array([spread(rng, 0.01, 0.6), spread(rng, 0.01, 0.4)])
     width, depth = 2 * np.maximum(outer * (1.35 if is_round else 1) + margins, (0.3, 0.25))
@@ -183,19 +179,36 @@ def _on_a_table(rng: Generator, bodies: list[Body], half: NDArray) -> Layout:
         *_surroundings(rng, width / 2, depth / 2),
         furniture.table(rng, width, depth, height, is_round),
     ]
+    if not is_round:
+        fixed += _placed(_along_the_edges(rng, width, depth, outer + np.abs([x, y])), at(z=height))
+    if rng.random() < 0.12:  # a mat or a board under everything
+        thickness = spread(rng, 0.002, 0.02)
+        room = np.array([width, depth]) / 2 - np.abs([x, y]) - outer
+        size = 2 * (outer + rng.uniform(0.2, 1) * room * (not is_round))
+        if size.min() > 0.4:
+            bodies = [
+                furniture.mat(rng, size[0], size[1], thickness),
+                *_placed(bodies, at(z=thickness)),
+            ]
     if rng.random() < 0.1:
         base = np.array([pick(rng, (1, -1)) * (outer[0] + 0.12), rng.uniform(-1, 1) * outer[1], 0])
         hand = base * rng.uniform(0.3, 1.1) + (0, rng.normal(0, 0.1), rng.uniform(0.25, 0.4))
         post = furniture.table(rng, 0.2, 0.2, height - 0.002).moved(at(base[0], base[1], -height))
         bodies = [*bodies, post, furniture.arm(base, hand, int(rng.integers(2**31)))]
     elevation = pick(rng, ((25, 60), (25, 60), (10, 40), (55, 100)))
-    focus = Focus(
-        np.array([0, 0, height + _LOOK_ABOVE]),
-        0.55 * float(half.mean() + outer.mean()),
-        (-75, 75),
-        elevation,
-    )
+    radius = max(0.55 * float(half.mean() + outer.mean()), 0.75 * tallest)
+    focus = Focus(np.array([0, 0, height + tallest / 4]), radius, (-75, 75), elevation)
     return _placed(fixed, at(x, y)) + _placed(bodies, at(z=height)), focus
+
+
+def _along_the_edges(rng: Generator, width: float, depth: float, free: NDArray) -> list[Body]:
+    """Things that have been pushed to the back of a table, behind an area that stays free."""
+    strip = min(depth / 2 - free[1], 0.3)
+    if strip < 0.1 or rng.random() < 0.6:
+        return []
+    return _placed(
+        in_a_row(rng, things.HOUSEHOLD, width, 0.7 * strip, 0.4), at(y=(depth - strip) / 2)
+    )
 
 
 def _surroundings(

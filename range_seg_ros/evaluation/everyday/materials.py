@@ -18,12 +18,14 @@ class Material(NamedTuple):
     gloss: float = 0.05  # the strength of highlights
     polish: float = 20.0  # their narrowness, as Blinn's exponent
     infrared: float = 1.0  # how much of a projector's light scatters back, beside its colour
+    soaking: float = 0.0  # the share of that light that spreads under the surface first
 
 
 def finished(rng: Generator, picture: NDArray, tile: float = 0.0) -> Material:
     """Matt or glossy. Some dark dyes swallow infrared too."""
     infrared = spread(rng, 0.04, 1) if picture[::8, ::8].mean() < 60 else rng.uniform(0.7, 1)
-    return Material(picture, tile, spread(rng, 0.02, 0.9), spread(rng, 8, 200), infrared)
+    gloss, polish = spread(rng, 0.03, 1.5), spread(rng, 10, 300)
+    return Material(picture, tile, gloss, polish, infrared, 0.65 * rng.random() ** 2)
 
 
 def plastic(rng: Generator, color: Color | None = None) -> Material:
@@ -58,7 +60,7 @@ def cardboard(rng: Generator, color: Color | None = None) -> Material:
 def translucent(rng: Generator) -> Material:
     """Tinted plastic or glass, from which hardly any of a projector's light returns."""
     picture = textures.mottled(rng, any_color(rng, 0.6), 32)
-    return Material(picture, 0, 1.5, 150, spread(rng, 0.01, 0.08))
+    return Material(picture, 0, 1.5, 150, spread(rng, 0.02, 0.2), 0.7)
 
 
 def any_material(rng: Generator) -> Material:
@@ -83,4 +85,8 @@ def covering(rng: Generator, patterned: float = 1.0) -> Material:
     if rng.random() < 0.16:
         picture = textures.printed(rng, picture, int(spread(rng, 2, 40)))
     material = finished(rng, picture, spread(rng, 0.5, 1.6))
-    return material._replace(gloss=0.6 * material.gloss, infrared=max(material.infrared, 0.3))
+    return material._replace(
+        gloss=0.6 * material.gloss,
+        infrared=max(material.infrared, 0.3),
+        soaking=0.4 * material.soaking,
+    )

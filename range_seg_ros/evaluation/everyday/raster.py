@@ -184,7 +184,7 @@ def paint(
                     at + side + 1, channel
                 ]
                 value = detail * ((1 - down) * upper + down * lower)
-                value += (1 - detail) * finishes[part, 4 + channel]
+                value += (1 - detail) * finishes[part, channel]
                 albedo[row, column, channel] = value * value / 255**2
     return albedo
 

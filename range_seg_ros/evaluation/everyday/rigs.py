@@ -23,7 +23,7 @@ _SIZES = {
     (640, 480): 14,
     (848, 480): 2,
     (640, 360): 1,
-    (1280, 720): 1.5,
+    (1280, 720): 2.5,
     (512, 384): 1,
     (424, 240): 0.5,
 }
@@ -43,8 +43,8 @@ class _Family(NamedTuple):
 
 
 SENSORS = {
-    "stereo": _Family(0.55, Stereo.random, (380, 680), (0.012, 0.035), 0.25),
-    "structured": _Family(0.26, StructuredLight.random, (560, 590), (0.022, 0.028), 0.5),
+    "stereo": _Family(0.55, Stereo.random, (380, 680), (0.012, 0.035), 0.28),
+    "structured": _Family(0.26, StructuredLight.random, (560, 590), (0.022, 0.028), 0.58),
     "industrial": _Family(0.13, Industrial.random, (0, 0), (0, 0), 0.2),
     "tof": _Family(0.06, TimeOfFlight.random, (360, 510), (0.03, 0.05), 0.4),
 }
@@ -65,7 +65,7 @@ class Rig:
     warp: float  # a slow error of inverse depth across the image, in 1/m
     fills_holes: bool
     nearest: float  # metres; viewpoints keep this far from what they look at
-    farthest: float
+    farthest: float  # metres; depth beyond is cut off
     depth_scale: float
 
     @property
@@ -125,7 +125,7 @@ def random_rig(seed: int, sensor: str | None = None, size: tuple[int, int] | Non
         warp=spread(rng, 3e-4, 2.5e-3),
         fills_holes=rng.random() < 0.08,
         nearest=family.nearest,
-        farthest=pick(rng, (6.5, 10.0, 10.0)),
+        farthest=10.0 if rng.random() < 0.85 else spread(rng, 1.4, 4),
         depth_scale=1e-4 if name == "industrial" or rng.random() < 0.12 else 1e-3,
     )
 

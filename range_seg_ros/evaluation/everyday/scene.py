@@ -45,7 +45,10 @@ class Lamp(NamedTuple):
 
 
 class Focus(NamedTuple):
-    """What is worth looking at, and from where. Angles are ranges in degrees."""
+    """What is worth looking at, and from where. Angles are ranges in degrees.
+
+    Elevations over 90 count as 90, so a range that passes it often looks straight down.
+    """
 
     center: NDArray
     radius: float
@@ -63,7 +66,7 @@ class Soup(NamedTuple):
     parts: NDArray  # M int32
     texels: NDArray  # T x 3 uint8: every picture, row by row
     pictures: NDArray  # P x 2 int64: each part's first texel, and its picture's side
-    finishes: NDArray  # P x 7 float32: gloss, polish, infrared, texel in metres, mean RGB
+    finishes: NDArray  # P x 8 float32: mean RGB, texel in metres, and then as Sight.finish
     faces: NDArray  # M
     flat: NDArray  # F
     roles: NDArray  # F
@@ -133,7 +136,7 @@ def _atlas(materials: list[Material]) -> tuple[NDArray, NDArray, NDArray]:
     starts = dict(zip(pictures, np.cumsum([0, *map(len, pictures.values())]), strict=False))
     means = {key: texels[::7].mean(0) for key, texels in pictures.items()}
     finishes = [
-        (m.gloss, m.polish, m.infrared, m.tile / len(m.picture), *means[id(m.picture)])
+        (*means[id(m.picture)], m.tile / len(m.picture), m.gloss, m.polish, m.infrared, m.soaking)
         for m in materials
     ]
     places = np.array([(starts[id(m.picture)], len(m.picture)) for m in materials])

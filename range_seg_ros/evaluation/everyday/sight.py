@@ -82,8 +82,8 @@ class Sight:
 
     @cached_property
     def finish(self) -> NDArray:
-        """H x W x 3: gloss, polish and infrared, as in a Material."""
-        return self.soup.finishes[:, :3].copy().take(self.parts, 0)
+        """H x W x 4: gloss, polish, infrared and soaking, as in a Material."""
+        return self.soup.finishes[:, 4:].copy().take(self.parts, 0)
 
     @cached_property
     def infrared(self) -> NDArray:

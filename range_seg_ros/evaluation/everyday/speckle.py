@@ -11,7 +11,7 @@ from range_seg_ros.evaluation.everyday.chance import clouds, pick, spread
 from range_seg_ros.evaluation.everyday.poses import at
 from range_seg_ros.evaluation.everyday.sight import Sight
 
-_MOST_DISPARITIES = 128
+_MOST_DISPARITIES = 160
 _SUBPIXELS = 16  # of OpenCV's matchers
 _PROJECTOR_MARGIN = 96  # pixels by which the pattern is wider than the image, on each side
 
@@ -36,8 +36,11 @@ class Speckle(NamedTuple):
     def radiance(self, eye: Sight, projector: Sight, pattern: NDArray, rng: Generator) -> NDArray:
         light = eye.lit_by(projector)
         dots = cv2.remap(pattern, light.column, light.row, cv2.INTER_LINEAR)
-        dots = dots * (1 + self.grain * rng.standard_normal(dots.shape, np.float32))
         ambient = self.ambient * float(np.median(projector.inverse[::8, ::8])) ** 2
+        # Light spreads under the skin of plastic, fruit and glaze, which washes out the dots.
+        soaked = eye.finish[..., 3]
+        dots = (1 - soaked) * dots + soaked * cv2.GaussianBlur(dots, (0, 0), 3)
+        dots *= 1 + self.grain * rng.standard_normal(dots.shape, np.float32)
         scattered = eye.infrared * (
             dots * light.diffuse + ambient * (1 - 0.4 * eye.normals[..., 1])
         )
@@ -62,6 +65,7 @@ class Stereo(NamedTuple):
     uniqueness: int  # percent
     window: float  # pixels over which the subpixel disparity is found
     least_likeness: float  # the correlation that a match needs
+    doubt: float  # the share of the matches, the poorest, that strict presets drop besides
     smoothing: float  # pixels of disparity that the spatial filter evens out
     steepest: float  # disparity per pixel; strict presets drop what is steeper
 
@@ -72,17 +76,18 @@ class Stereo(NamedTuple):
             density=spread(rng, 0.025, 0.15),
             ambient=spread(rng, 0.2, 3),
             exposure=spread(rng, 70, 220),
-            grain=spread(rng, 0.2, 0.55),
+            grain=spread(rng, 0.13, 0.5),
             noise=spread(rng, 1, 3),
         )
         return Stereo(
             speckle,
-            baseline=pick(rng, (0.05, 0.05, 0.055, 0.055, 0.075, 0.095)),
+            baseline=pick(rng, (0.05, 0.05, 0.05, 0.055, 0.055, 0.055, 0.075, 0.095)),
             block=pick(rng, (7, 7, 9, 11)),
             smoothness=spread(rng, 0.6, 3),
             uniqueness=int(rng.integers(3, 16)),
-            window=spread(rng, 2.2, 5.5),
+            window=spread(rng, 2.2, 5),
             least_likeness=rng.uniform(0.1, 0.6),
+            doubt=spread(rng, 0.02, 0.45) * (rng.random() < 0.15),
             smoothing=spread(rng, 0.5, 3.5),
             steepest=pick(rng, (np.inf, np.inf, spread(rng, 0.25, 0.8))),
         )
@@ -108,8 +113,8 @@ class Stereo(NamedTuple):
         )
         coarse = _match(matcher, left, right, at_1m * eye.inverse)
         disparity, likeness = _refine(coarse, left, right, self.window, 1.0)
-        disparity = _despeckled(disparity * (likeness > self.least_likeness))
-        disparity = _mended(disparity, 2)
+        least = max(self.least_likeness, float(np.quantile(likeness[::4, ::4], self.doubt)))
+        disparity = _mended(_despeckled(disparity * (likeness > least)), 2)
         apart = np.where(disparity > 0, disparity, -10 * self.smoothing)  # holes blend with nothing
         reach = 0.65 * self.window
         disparity = cv2.bilateralFilter(apart, int(2 * reach) * 2 + 1, self.smoothing, reach).clip(
@@ -139,7 +144,7 @@ class StructuredLight(NamedTuple):
             grain=spread(rng, 0.12, 0.3),
             noise=spread(rng, 0.7, 2),
         )
-        return StructuredLight(speckle, rng.uniform(1.2, 1.9), rng.uniform(0.2, 0.6))
+        return StructuredLight(speckle, rng.uniform(1.2, 1.9), rng.uniform(0.1, 0.55))
 
     def measure(self, eye: Sight, rng: Generator) -> NDArray:
         projector, pattern = self.speckle.projector(eye, self.baseline)
