@@ -1,16 +1,50 @@
 """Expectation-maximisation for a mixture of two-dimensional Gaussians."""
 
+from typing import NamedTuple, TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.compiled import Scalar, helper, kernel
 
-# A component is one row of these.
-WEIGHT, MEAN_X, MEAN_Y, VAR_X, COV_XY, VAR_Y = range(6)
+COMPONENT = np.dtype(
+    [(name, np.float64) for name in ("weight", "mean_x", "mean_y", "var_x", "cov_xy", "var_y")]
+)
+Mixture: TypeAlias = NDArray[np.void]  # (components,) of COMPONENT
 
-# Added to every variance: (half a degree)^2. A noise-free plane would otherwise have none.
-LEAST_VARIANCE = 7.6e-5
 _NEGLIGIBLE = -16.0  # log of a responsibility too small to count
+
+
+class Samples(NamedTuple):
+    """Points in the plane. The arrays have the shape (samples,)."""
+
+    x: NDArray[np.float32]
+    y: NDArray[np.float32]
+    weight: NDArray[np.float32]  # how many equal points a sample stands for
+    least_variance: float  # added to every component's, which keeps it from collapsing on a point
+
+
+class Posterior(NamedTuple):
+    """What the components make of each sample."""
+
+    shares: NDArray[np.float32]  # (components or more, samples); a sample's add up to its weight
+    peak: NDArray[np.float32]  # (samples,) log density under the likeliest component
+    total: NDArray[np.float32]  # (samples,) density under all components, over that peak
+
+
+@kernel
+def empty_posterior(samples: Samples, most_components: int) -> Posterior:
+    count = samples.x.size
+    shares = np.empty((most_components, count), np.float32)
+    return Posterior(shares, np.empty(count, np.float32), np.empty(count, np.float32))
+
+
+@helper
+def total_weight(samples: Samples) -> float:
+    total = 0.0
+    for i in range(samples.weight.size):
+        total += samples.weight[i]
+    return total
 
 
 @helper
@@ -27,49 +61,46 @@ def _exp(x: Scalar) -> Scalar:
 
 
 @helper
-def expect(x: NDArray, y: NDArray, components: NDArray, count: int, shares: NDArray) -> float:
-    """Fill shares[k] with responsibilities and shares[-1] with each sample's best log density.
-
-    Returns the log-likelihood.
-    """
-    peak, total = shares[shares.shape[0] - 1], shares[shares.shape[0] - 2]
+def expectation(samples: Samples, mixture: Mixture, posterior: Posterior) -> float:
+    """Fill the posterior, and return the log-likelihood."""
+    x, y, weight, _ = samples
+    shares, peak, total = posterior
     for i in range(x.size):
         peak[i], total[i] = -1e30, 0
-    for k in range(count):
-        row, share = components[k], shares[k]
-        determinant = row[VAR_X] * row[VAR_Y] - row[COV_XY] ** 2
-        height = np.float32(np.log(row[WEIGHT] / (2 * np.pi * np.sqrt(determinant))))
-        xx = np.float32(0.5 * row[VAR_Y] / determinant)
-        xy = np.float32(-row[COV_XY] / determinant)
-        yy = np.float32(0.5 * row[VAR_X] / determinant)
-        mean_x, mean_y = np.float32(row[MEAN_X]), np.float32(row[MEAN_Y])
+    for k in range(mixture.size):
+        part, share = mixture[k], shares[k]
+        determinant = part["var_x"] * part["var_y"] - part["cov_xy"] ** 2
+        height = np.float32(np.log(part["weight"] / (2 * np.pi * np.sqrt(determinant))))
+        xx = np.float32(0.5 * part["var_y"] / determinant)
+        xy = np.float32(-part["cov_xy"] / determinant)
+        yy = np.float32(0.5 * part["var_x"] / determinant)
+        mean_x, mean_y = np.float32(part["mean_x"]), np.float32(part["mean_y"])
         for i in range(x.size):
             dx, dy = x[i] - mean_x, y[i] - mean_y
             density = height - (dx * (xx * dx + xy * dy) + yy * dy * dy)
             share[i], peak[i] = density, max(peak[i], density)
-    for k in range(count):
+    for k in range(mixture.size):
         share = shares[k]
         for i in range(x.size):
             share[i] = _exp(max(share[i] - peak[i], np.float32(_NEGLIGIBLE)))
             total[i] += share[i]
-    likelihood, product = 0.0, 1.0
-    for i in range(x.size):
-        likelihood, product = likelihood + peak[i], product * total[i]
-        if product > 1e200:  # one logarithm serves many samples
-            likelihood, product = likelihood + np.log(product), 1.0
-    for k in range(count):
+    for k in range(mixture.size):
         share = shares[k]
         for i in range(x.size):
-            share[i] /= total[i]
-    return likelihood + np.log(product)
+            share[i] = share[i] / total[i] * weight[i]
+    likelihood = 0.0
+    for i in range(x.size):
+        likelihood += weight[i] * (peak[i] + np.log(total[i]))
+    return likelihood
 
 
 @helper
-def maximise(x: NDArray, y: NDArray, components: NDArray, count: int, shares: NDArray) -> None:
-    """Refit every component to the samples that it is responsible for."""
-    for k in range(count):
-        row, share = components[k], shares[k]
-        mean_x, mean_y = np.float32(row[MEAN_X]), np.float32(row[MEAN_Y])
+def maximisation(samples: Samples, mixture: Mixture, shares: NDArray[np.float32]) -> None:
+    """Refit every component to its shares of the samples, as a Posterior holds them."""
+    x, y, whole = samples.x, samples.y, total_weight(samples)
+    for k in range(mixture.size):
+        part, share = mixture[k], shares[k]
+        mean_x, mean_y = np.float32(part["mean_x"]), np.float32(part["mean_y"])
         n = sx = sy = sxx = sxy = syy = np.float32(0)
         for i in range(x.size):
             dx, dy = x[i] - mean_x, y[i] - mean_y
@@ -78,30 +109,45 @@ def maximise(x: NDArray, y: NDArray, components: NDArray, count: int, shares: ND
             sxx, sxy, syy = sxx + wx * dx, sxy + wx * dy, syy + wy * dy
         mass = n + 1e-9
         shift_x, shift_y = sx / mass, sy / mass
-        row[WEIGHT], row[MEAN_X], row[MEAN_Y] = mass / x.size, mean_x + shift_x, mean_y + shift_y
-        row[VAR_X] = sxx / mass - shift_x * shift_x + LEAST_VARIANCE
-        row[COV_XY] = sxy / mass - shift_x * shift_y
-        row[VAR_Y] = syy / mass - shift_y * shift_y + LEAST_VARIANCE
+        part["weight"] = mass / whole
+        part["mean_x"], part["mean_y"] = mean_x + shift_x, mean_y + shift_y
+        part["var_x"] = sxx / mass - shift_x * shift_x + samples.least_variance
+        part["cov_xy"] = sxy / mass - shift_x * shift_y
+        part["var_y"] = syy / mass - shift_y * shift_y + samples.least_variance
+
+
+@kernel
+def improve(
+    samples: Samples, mixture: Mixture, posterior: Posterior, steps: int, least_gain: float
+) -> float:
+    """Run EM on the mixture in place, until a step gains less than `least_gain` nats a point.
+
+    Returns the log-likelihood before the last step, to which the posterior belongs too.
+    """
+    likelihood, enough = -np.inf, least_gain * total_weight(samples)
+    for _ in range(steps):
+        before, likelihood = likelihood, expectation(samples, mixture, posterior)
+        maximisation(samples, mixture, posterior.shares)
+        if likelihood - before < enough:
+            break
+    return likelihood
+
+
+# The same steps for surfaces/mixture.py, which holds a component as a row of six numbers.
+WEIGHT, MEAN_X, MEAN_Y, VAR_X, COV_XY, VAR_Y = range(6)
+LEAST_VARIANCE = 7.6e-5  # (half a degree)^2
+
+
+@helper
+def maximise(x: NDArray, y: NDArray, rows: NDArray, count: int, shares: NDArray) -> None:
+    mixture = rows.reshape(-1).view(COMPONENT)[:count]
+    maximisation(Samples(x, y, np.ones_like(x), LEAST_VARIANCE), mixture, shares)
 
 
 @kernel
 def run_em(
-    x: NDArray,
-    y: NDArray,
-    components: NDArray,
-    count: int,
-    shares: NDArray,
-    steps: int,
-    gain: float,
+    x: NDArray, y: NDArray, rows: NDArray, count: int, shares: NDArray, steps: int, gain: float
 ) -> float:
-    """Improve components[:count] until a step gains less than `gain` nats a sample.
-
-    `shares` is scratch memory of count + 2 rows. Returns the log-likelihood before the last step.
-    """
-    likelihood = -np.inf
-    for _ in range(steps):
-        before, likelihood = likelihood, expect(x, y, components, count, shares)
-        maximise(x, y, components, count, shares)
-        if likelihood - before < gain * x.size:
-            break
-    return likelihood
+    mixture = rows.reshape(-1).view(COMPONENT)[:count]
+    posterior = Posterior(shares, shares[-1], shares[-2])
+    return improve(Samples(x, y, np.ones_like(x), LEAST_VARIANCE), mixture, posterior, steps, gain)

@@ -3,25 +3,22 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.compiled import helper, kernel, signed
 
 
 @kernel
 def choose_landmarks(candidates: NDArray[np.float64], wanted: int) -> NDArray[np.float64]:
-    """Up to `wanted` of the candidates, which are columns of two non-negative features.
+    """Up to `wanted` columns of the (features, candidates) array, which is nowhere negative.
 
     A candidate's set distance is its mean chi-square to the landmarks so far, plus the mean
     chi-square between the landmarks, itself included, and the other candidates.
     """
-    count = candidates.shape[1]
+    features, count = candidates.shape
     to_all = np.zeros(count)
     for i in range(count):
-        total = 0.0
-        for j in range(count):
-            total += _chi_square(candidates, i, j)
-        to_all[i] = total
+        _add_chi_squares(candidates, i, to_all)
 
-    landmarks = np.zeros((2, min(wanted, count)))
+    landmarks = np.zeros((features, min(wanted, count)))
     to_landmarks = np.zeros(count)
     for chosen in range(landmarks.shape[1]):
         pairs = (chosen + 1) * max(count - chosen - 1, 1)
@@ -31,15 +28,18 @@ def choose_landmarks(candidates: NDArray[np.float64], wanted: int) -> NDArray[np
             distance = to_landmarks[i] / max(chosen, 1) + (to_all[i] - 2 * to_landmarks[i]) / pairs
             if distance > farthest:
                 best, farthest = i, distance
-        landmarks[0, chosen], landmarks[1, chosen] = candidates[0, best], candidates[1, best]
+        for feature in range(features):
+            landmarks[feature, chosen] = candidates[feature, best]
         to_all[best] = -np.inf
-        for i in range(count):
-            to_landmarks[i] += _chi_square(candidates, best, i)
+        _add_chi_squares(candidates, signed(best), to_landmarks)
     return landmarks
 
 
 @helper
-def _chi_square(points: NDArray[np.float64], i: int, j: int) -> float:
-    a, b, c, d = points[0, i], points[0, j], points[1, i], points[1, j]
+def _add_chi_squares(points: NDArray[np.float64], one: int, totals: NDArray[np.float64]) -> None:
+    """Add to each point's total its chi-square distance from one of them."""
     tiny = 1e-12  # makes 0/0 zero
-    return (a - b) * (a - b) / (a + b + tiny) + (c - d) * (c - d) / (c + d + tiny)
+    for feature in range(points.shape[0]):
+        values, own = points[feature], points[feature, one]
+        for i in range(values.size):
+            totals[i] += (values[i] - own) ** 2 / (values[i] + own + tiny)

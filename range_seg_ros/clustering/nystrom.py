@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.compiled import helper, kernel
 
-_LEAST_NEWS = 1e-6  # of its own affinity; a landmark that the others explain this well is skipped
+_LEAST_UNEXPLAINED = 1e-6  # of a landmark's own affinity; with less, it adds nothing to the others
 _LEAST_DEGREE = 1e-12  # far from all landmarks an estimated degree can fall below zero
 _SWEEPS = 30  # Jacobi's method needs about five
 _SETTLED = 1e-9  # off-diagonal size; the largest eigenvalue is 1
@@ -18,7 +18,10 @@ def embed(
     landmarks: NDArray[np.float64],
     dimensions: int,
 ) -> NDArray[np.float64]:
-    """The leading eigenvectors as rows. A point, a column, stands for `weights` equal pixels.
+    """The leading eigenvectors, (at most `dimensions`, points).
+
+    `points` is (features, points) and `landmarks` is (features, landmarks). `weights`, (points,),
+    says how many equal points each stands for.
 
     The affinity of two points is a Gaussian of their distance, with a deviation of 1.
     With A the affinities among the landmarks and C those to all points, the whole affinity matrix
@@ -71,12 +74,13 @@ def _factorise(
     own = np.zeros((landmarks.shape[1], landmarks.shape[1]))  # G at the landmarks themselves
     rank = 0
     for k in range(landmarks.shape[1]):
-        news = 1.0
+        unexplained = 1.0
         for m in range(rank):
-            news -= own[m, k] * own[m, k]
-        if news > _LEAST_NEWS:
-            _add_row(own, landmarks, landmarks[0, k], landmarks[1, k], own, k, rank, news)
-            _add_row(factor, points, landmarks[0, k], landmarks[1, k], own, k, rank, news)
+            unexplained -= own[m, k] * own[m, k]
+        if unexplained > _LEAST_UNEXPLAINED:
+            landmark, earlier = landmarks[:, k], own[:rank, k]
+            _add_row(own, landmarks, landmark, earlier, unexplained)
+            _add_row(factor, points, landmark, earlier, unexplained)
             rank += 1
     return rank
 
@@ -85,19 +89,20 @@ def _factorise(
 def _add_row(
     factor: NDArray[np.float64],
     points: NDArray[np.float64],
-    first: float,
-    second: float,
-    own: NDArray[np.float64],
-    landmark: int,
-    row: int,
-    news: float,
+    landmark: NDArray[np.float64],
+    earlier: NDArray[np.float64],
+    unexplained: float,
 ) -> None:
+    """One step of Cholesky's method. `earlier` holds the rows so far, at this landmark."""
+    row = earlier.size
     for i in range(points.shape[1]):
-        a, b = points[0, i] - first, points[1, i] - second
-        value = np.exp(-0.5 * (a * a + b * b))
+        squares = 0.0
+        for feature in range(landmark.size):
+            squares += (points[feature, i] - landmark[feature]) ** 2
+        value = np.exp(-0.5 * squares)
         for m in range(row):
-            value -= own[m, landmark] * factor[m, i]
-        factor[row, i] = value / np.sqrt(news)
+            value -= earlier[m] * factor[m, i]
+        factor[row, i] = value / np.sqrt(unexplained)
 
 
 @helper

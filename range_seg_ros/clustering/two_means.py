@@ -10,9 +10,10 @@ _ROUNDS = 50  # it settles in about three
 
 @kernel
 def two_means(embedding: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which columns join the group that starts from the last one, and not from the first.
+    """(points,): which join the group that starts from the last point, and not from the first.
 
-    Columns are compared by direction (Ng, Jordan and Weiss): their length only tells the degree.
+    `embedding` is (dimensions, points), and `weights` is (points,).
+    Points are compared by direction (Ng, Jordan and Weiss): their length only tells the degree.
     """
     dimensions, count = embedding.shape
     unit = np.zeros((count, dimensions))
@@ -28,7 +29,7 @@ def two_means(embedding: NDArray[np.float64], weights: NDArray[np.float64]) -> N
     for k in range(dimensions):
         means[0, k], means[1, k] = unit[0, k], unit[count - 1, k]
     for _ in range(_ROUNDS):
-        sums = np.zeros((2, dimensions + 1))
+        sums, masses = np.zeros((2, dimensions)), np.zeros(2)
         changed = False
         for i in range(count):
             lead = 0.0
@@ -39,10 +40,10 @@ def two_means(embedding: NDArray[np.float64], weights: NDArray[np.float64]) -> N
             groups[i] = group == 1
             for k in range(dimensions):
                 sums[group, k] += weights[i] * unit[i, k]
-            sums[group, dimensions] += weights[i]
+            masses[group] += weights[i]
         if not changed:
             break
         for group in range(2):
             for k in range(dimensions):
-                means[group, k] = sums[group, k] / sums[group, dimensions]
+                means[group, k] = sums[group, k] / masses[group]
     return groups

@@ -1,0 +1,1 @@
+"""The two published methods as they are printed. See docs/published.md."""
