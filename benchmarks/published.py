@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "test" / "published"))
 from made_shapes import render_shape  # noqa: E402
 
-SHAPE_SEEDS = range(2000, 2060)  # none of these was looked at while the choices were made
+SHAPE_SEEDS = range(3000, 3060)  # not those with which the choices were made
 Method = Callable[[Sample], np.ndarray]
 
 
@@ -90,7 +90,7 @@ def milliseconds(method: Method, samples: list[Sample]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds abw, models and osd")
+    parser.add_argument("data", type=Path, help="the folder that holds the reference sets")
     data = parser.parse_args().data
     abw, models, osd = (list(read_folder(data / name)) for name in ("abw", "models", "osd"))
     shapes = [render_shape(seed) for seed in SHAPE_SEEDS]
@@ -105,8 +105,9 @@ def main() -> None:
             surface_row(f"Least deviation {share * SURFACES.surface_angle:g}°", abw)
 
     header("Set", "Precision", "Recall", "F", "Worst frame's F")
-    kinds = {name: [s for s in shapes if s.name == name] for name in (s.name for s in shapes)}
-    for title, samples in {"`models`": models, "Made shapes": shapes, **kinds}.items():
+    kinds = {f"… {one.name}": [s for s in shapes if s.name == one.name] for one in shapes}
+    tables = {f"`{path.name}`": list(read_folder(path)) for path in sorted(data.glob("tabletop_*"))}
+    for title, samples in {"`models`": models, "Made shapes": shapes, **kinds, **tables}.items():
         score = boundary_score(clustered, samples)
         worst = np.nanmin([boundary_score(clustered, [s]).f for s in samples])
         values = score.precision.value, score.recall.value, score.f, worst

@@ -1,5 +1,5 @@
 # Occlusion boundaries with the settings of Zhang, Yang and Dong (2018), for comparison.
-# The defaults are faster and far more accurate: see docs/method-boundaries.md.
+# It suits noise-free images, and the defaults suit real cameras: see docs/published.md.
 /**:
   ros__parameters:
     boundary_features: raw

@@ -1,4 +1,7 @@
-"""Two-means on the spectral embedding."""
+"""Two-means on a spectral embedding of (dimensions, points), with weights of (points,).
+
+Points are compared by direction (Ng, Jordan and Weiss): their length only tells the degree.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +13,15 @@ _ROUNDS = 50  # it settles in about three
 
 @kernel
 def two_means(embedding: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """(points,): which join the group that starts from the last point, and not from the first.
+    """(points,): which join the group that starts from the last point, and not from the first."""
+    return two_means_from(embedding, weights, weights.size - 1)
 
-    `embedding` is (dimensions, points), and `weights` is (points,).
-    Points are compared by direction (Ng, Jordan and Weiss): their length only tells the degree.
-    """
+
+@kernel
+def two_means_from(
+    embedding: NDArray[np.float64], weights: NDArray[np.float64], start: int
+) -> NDArray[np.bool_]:
+    """The same, with a second group that starts from all points from the index `start` on."""
     dimensions, count = embedding.shape
     unit = np.zeros((count, dimensions))
     for i in range(count):
@@ -25,9 +32,13 @@ def two_means(embedding: NDArray[np.float64], weights: NDArray[np.float64]) -> N
             unit[i, k] = embedding[k, i] / np.sqrt(squares)
 
     groups = np.zeros(count, np.bool_)
-    means = np.zeros((2, dimensions))
+    means, mass = np.zeros((2, dimensions)), 0.0
+    for i in range(start, count):
+        mass += weights[i]
     for k in range(dimensions):
-        means[0, k], means[1, k] = unit[0, k], unit[count - 1, k]
+        means[0, k] = unit[0, k]
+        for i in range(start, count):
+            means[1, k] += weights[i] / mass * unit[i, k]
     for _ in range(_ROUNDS):
         sums, masses = np.zeros((2, dimensions)), np.zeros(2)
         changed = False

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.clustering.landmarks import choose_landmarks
 from range_seg_ros.clustering.nystrom import embed
-from range_seg_ros.clustering.two_means import two_means
+from range_seg_ros.clustering.two_means import two_means_from
 from range_seg_ros.config import Config
 from range_seg_ros.published.features import distinct_points, normalised, occlusion_features
 from range_seg_ros.published.pixels import depth_of
@@ -25,12 +25,12 @@ def published_boundaries(inverse: NDArray[np.float32], config: Config) -> NDArra
     points, pixels, point_of = distinct_points(normalised(features, depth), measured)
     points = points / _AFFINITY_WIDTH
 
-    extremes = 0, pixels.size - 1  # a straight step has no corners at all
-    candidates = np.union1d(point_of[fast_corners(depth)[measured]], extremes)
-    landmarks = choose_landmarks(points.take(candidates, axis=1), config.boundary_landmarks)
+    at_corner = np.zeros(pixels.size, np.bool_)
+    at_corner[point_of[fast_corners(depth)[measured]]] = True
+    landmarks = _landmarks(points, at_corner, config.boundary_landmarks)
 
     embedding = embed(points, pixels, landmarks, config.boundary_eigenvectors)
-    is_boundary = two_means(embedding, pixels)
+    is_boundary = two_means_from(embedding, pixels, 1)  # the first point is the smooth pixels'
 
     mask = np.zeros(inverse.shape, np.uint8)
     mask[measured] = 255 * is_boundary[point_of]
@@ -45,3 +45,12 @@ def fast_corners(depth: NDArray[np.float32]) -> NDArray[np.bool_]:
     for corner in cv2.FastFeatureDetector.create(_FAST_THRESHOLD, False).detect(grey):
         corners[round(corner.pt[1]), round(corner.pt[0])] = True
     return corners
+
+
+def _landmarks(
+    points: NDArray[np.float64], at_corner: NDArray[np.bool_], wanted: int
+) -> NDArray[np.float64]:
+    """From the corners, and from the other points if those run out: a straight step has none."""
+    corners = choose_landmarks(points.compress(at_corner, axis=1), wanted)
+    others = choose_landmarks(points.compress(~at_corner, axis=1), wanted - corners.shape[1])
+    return np.hstack([corners, others])
