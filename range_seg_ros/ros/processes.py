@@ -1,7 +1,6 @@
 """Running this package's nodes as processes of their own, on this machine only."""
 
 import os
-import signal
 import subprocess
 import sys
 from typing import Any
@@ -21,11 +20,11 @@ def command(module: str, *ros_arguments: str) -> list[str]:
     return [sys.executable, "-m", f"{__package__}.{module}", "--ros-args", *ros_arguments]
 
 
-def stop(process: subprocess.Popen[Any], how: int = signal.SIGTERM) -> int:
-    """Ask a process to stop, insist if it does not, and give its exit status."""
-    process.send_signal(how)
+def stop(process: subprocess.Popen[Any]) -> None:
+    """Ask a process to stop, and insist if it does not."""
+    process.terminate()
     try:
-        return process.wait(_STOP_TIMEOUT)
+        process.wait(_STOP_TIMEOUT)
     except subprocess.TimeoutExpired:
         process.kill()
-        return process.wait()
+        process.wait()

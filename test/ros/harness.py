@@ -126,6 +126,8 @@ class Rig:
         """`tuned` gives cameras the node's transport settings. The first rig decides for all."""
         self._folder = Path(folder)
         self._processes = []
+        # A shell's background job ignores SIGINT, and our processes would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         self._outer_environment = dict(os.environ)
         domain, self._claim = claim_domain()
         os.environ.update(
@@ -256,6 +258,7 @@ class Process:
                 stdout=log,
                 stderr=log,
                 cwd=log_file.parent,
+                start_new_session=True,
             )
 
     @property
@@ -271,7 +274,14 @@ class Process:
         return self.popen.returncode
 
     def stop(self, how=signal.SIGTERM):
-        return processes.stop(self.popen, how)
+        """Gives the exit status. A process that hangs is killed with all that it started."""
+        if self.popen.poll() is None:
+            self.popen.send_signal(how)
+            try:
+                self.popen.wait(PATIENCE)
+            except subprocess.TimeoutExpired:
+                os.killpg(self.popen.pid, signal.SIGKILL)
+        return self.popen.wait()
 
 
 class Driver:
