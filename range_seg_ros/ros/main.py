@@ -12,6 +12,8 @@ from typing import Any
 
 _STOP_POLL = 0.1  # seconds between looks for a signal
 _GRACE = 4.0  # seconds to stop in; a frame takes far less, and `ros2 launch` waits for 5
+# Fast DDS can deadlock when many nodes leave at once, and rclpy then keeps the interpreter lock.
+_LAST_RESORT = 10  # seconds after a signal, when SIGALRM ends the process
 # The executor only serves parameters, timers and /clock. A simulator's 1 kHz clock would keep it
 # busy in Python, and the frame thread waiting for the interpreter lock.
 _EXECUTOR_PAUSE = 0.005  # seconds after each callback
@@ -50,6 +52,7 @@ def main() -> int:
     server.join(_GRACE)
     if server.is_alive():
         os._exit(0)  # a huge frame, or kernels that compile without a cache
+    signal.alarm(0)
     return server.status
 
 
@@ -63,6 +66,7 @@ class _Server(threading.Thread):
         self._executor: Any = None
 
     def stop(self, *_: Any) -> None:
+        signal.alarm(_LAST_RESORT)
         self.stopping = True
 
     def wake(self) -> None:
