@@ -1,12 +1,14 @@
 """What both examples need: all of one frame's messages together, and a clean exit."""
 
+import signal
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
 
 WAITING_FRAMES = 10
 
@@ -33,12 +35,12 @@ def subscribe_together(node: Node, topics: dict[str, type], callback: Callable[.
 
 def run(make_node: Callable[[], Node]) -> None:
     """Spin a node until it shuts ROS down, or Ctrl-C."""
-    rclpy.init()
-    try:
-        rclpy.spin(make_node())
-    except (KeyboardInterrupt, ExternalShutdownException):
-        pass
-    except RuntimeError:
-        if rclpy.ok():  # otherwise a signal closed ROS in the middle of a call
-            raise
+    stops = []  # a signal only raises this flag: an exception inside rclpy would garble the exit
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stops.append(True))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    executor = SingleThreadedExecutor()
+    executor.add_node(make_node())
+    while rclpy.ok() and not stops:
+        executor.spin_once(timeout_sec=0.1)
     rclpy.try_shutdown()

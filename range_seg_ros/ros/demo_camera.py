@@ -3,14 +3,13 @@
 from itertools import cycle
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from range_seg_ros.evaluation.rendering import camera_for, swaying_loop, tabletop
 from range_seg_ros.ros import topics
 from range_seg_ros.ros.camera_messages import depth_message, info_message
-from range_seg_ros.ros.transport import large_messages
+from range_seg_ros.ros.spinning import spin_until
 
 RATE = 30.0  # Hz
 _SIZE = (640, 480)
@@ -19,17 +18,7 @@ _THINGS = ("box", "can", "ball", "stack", "mug", "wedge", "book")
 
 
 def main() -> None:
-    try:
-        with large_messages():
-            rclpy.init()
-            node = _camera_node()
-        rclpy.spin(node)
-    except (KeyboardInterrupt, ExternalShutdownException):
-        pass
-    except RuntimeError:
-        if rclpy.ok():  # otherwise a signal closed ROS in the middle of a call
-            raise
-    rclpy.try_shutdown()
+    spin_until(_camera_node)
 
 
 def _camera_node() -> rclpy.node.Node:

@@ -7,32 +7,30 @@ import math
 import os
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 import rclpy
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.executors import ExternalShutdownException
 
 from range_seg_ros.ros import status_name
+from range_seg_ros.ros.spinning import spin_until
 
 _FROM_BEHIND_X_FORWARD = {"Focal Point": {"X": 1, "Y": 0, "Z": 0}, "Pitch": 0.17, "Yaw": math.pi}
 
 
 def main() -> None:
     rviz, config, *ros_arguments = sys.argv[1:]
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        frame, axes = _wait_for_frame()
-        if axes == "x_forward":
-            config = _with_view(config, _FROM_BEHIND_X_FORWARD)
-        os.execv(rviz, [rviz, "-d", config, "-f", frame, *ros_arguments])
-
-
-def _wait_for_frame() -> tuple[str, str]:
-    rclpy.init()
-    node = rclpy.create_node("range_seg_viewer")
     values: dict[str, str] = {}
+    if spin_until(lambda: _diagnostics_reader(values), lambda: values.get("frame")):
+        if values["frame axes"] == "x_forward":
+            config = _with_view(config, _FROM_BEHIND_X_FORWARD)
+        os.execv(rviz, [rviz, "-d", config, "-f", values["frame"], *ros_arguments])
+
+
+def _diagnostics_reader(values: dict[str, str]) -> rclpy.node.Node:
+    """A node that keeps `values` up to date with those of range_seg in its namespace."""
+    node = rclpy.create_node("range_seg_viewer")
     name = status_name(node.resolve_topic_name("range_seg"))
 
     def read(report: DiagnosticArray) -> None:
@@ -42,13 +40,7 @@ def _wait_for_frame() -> tuple[str, str]:
 
     node.create_subscription(DiagnosticArray, "/diagnostics", read, 10)
     node.get_logger().info("RViz starts with the first depth image that names its frame")
-    try:
-        while not values.get("frame"):
-            rclpy.spin_once(node)
-    finally:
-        node.destroy_node()
-        rclpy.try_shutdown()
-    return values["frame"], values["frame axes"]
+    return node
 
 
 def _with_view(config: str, view: dict) -> str:
