@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from range_seg_ros.frame import read_frame
 
 from range_seg_ros.boundaries.detect import draw, find_boundaries, measure_features
 from range_seg_ros.boundaries.histogram import BIN_FEATURES
 from range_seg_ros.config import Config
 from range_seg_ros.evaluation.sample import Sample
-from range_seg_ros.frame import read_frame
 
 Method = Callable[[Sample], NDArray[np.uint8]]
 

@@ -18,7 +18,7 @@ from range_seg_ros.evaluation.sample import Sample
 from range_seg_ros.published import boundaries, features, mixtures
 from range_seg_ros.published.pixels import depth_of
 from range_seg_ros.published.surfaces import published_regions
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "test" / "published"))

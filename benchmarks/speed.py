@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from opencv_planes import OpenCVPlanes
+from range_seg_ros.scene.tracking import Tracker
 
 from range_seg_ros import Camera, Config, Pipeline, Result, pipeline
 from range_seg_ros.evaluation.folder import read_folder
 from range_seg_ros.evaluation.rendering import camera_for, render, tabletop
-from range_seg_ros.scene.tracking import Tracker
 from range_seg_ros.surfaces import segment
 
 Frames = Sequence[tuple[NDArray, Camera]]

@@ -12,7 +12,7 @@ things = ["stack", "can", "heptagon", "ball", "mug", "book", "wedge", "box"]
 sample = render(tabletop(5, things, distance=0.85), "stereo")
 result = Pipeline().process(sample.depth, sample.camera)
 
-nearness = result.frame.inverse / result.frame.inverse.max()
+nearness = result.observation.inverse / result.observation.inverse.max()
 depth = cv2.applyColorMap((255 * nearness).astype(np.uint8), cv2.COLORMAP_TURBO)
 depth[sample.depth == 0] = 0
 shade = np.nan_to_num(0.4 - 0.6 * result.normals[..., 2:]).clip(0, 1)

@@ -1,8 +1,10 @@
 """Every parameter, declared once. Validation, ROS parameters and the docs come from here."""
 
 import difflib
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+import math
+import operator
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -20,6 +22,8 @@ class Parameter:
     def checked(self, name: str, value: Any) -> Any:
         """The value in this parameter's type, or a ValueError that says what is allowed."""
         kind = type(self.default)
+        if kind is tuple:
+            return self._checked_numbers(name, value)
         accepted = {float: Real, int: Integral}.get(kind, kind)
         if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
             wanted = {float: "a number", int: "a whole number", bool: "true or false", str: "text"}
@@ -31,6 +35,14 @@ class Parameter:
         if self.choices and typed not in self.choices:
             raise ValueError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
         return typed
+
+    def _checked_numbers(self, name: str, value: Any) -> tuple[float, ...]:
+        count = len(self.default)
+        numbers = self.default if value is None else value
+        if isinstance(numbers, str) or not isinstance(numbers, Collection) or len(numbers) != count:
+            raise ValueError(f"{name} must be a list of {count} numbers, not {value!r}")
+        each = replace(self, default=0.0)
+        return tuple(each.checked(name, number) for number in numbers)
 
 
 def _declare(default: Any, help: str, **details: Any) -> Any:
@@ -76,7 +88,7 @@ class Config:
     )
     surface_jump: float = _declare(
         0.01,
-        "The depth step that marks a jump in the published method.",
+        "In the published method, the depth step that marks a jump and ends a set of pixels.",
         unit="m",
         limits=(0.0001, 10),
     )
@@ -99,6 +111,27 @@ class Config:
         2, "Eigenvectors in the spectral embedding.", limits=(2, 10)
     )
 
+    # Objects
+    workspace: tuple[float, ...] = _declare(
+        (0.0,) * 6,
+        "Least and greatest x, y and z of reported objects' centres, in the fixed frame if there "
+        "is one. All 0 sets no limit.",
+        unit="m",
+        limits=(-math.inf, math.inf),
+    )
+    min_object_size: float = _declare(
+        0.01, "Objects whose longest side is shorter are not reported.", unit="m", limits=(0, 100)
+    )
+    max_object_size: float = _declare(
+        1.2, "Objects whose longest side is longer are not reported.", unit="m", limits=(0.001, 100)
+    )
+    id_memory: float = _declare(
+        10.0,
+        "For how long a surface or an object that is hidden or out of view keeps its id.",
+        unit="s",
+        limits=(0, 3600),
+    )
+
     def __post_init__(self) -> None:
         for name, parameter in PARAMETERS.items():
             object.__setattr__(self, name, parameter.checked(name, getattr(self, name)))
@@ -106,6 +139,17 @@ class Config:
             raise ValueError(
                 f"max_depth ({self.max_depth:g} m) must exceed min_depth ({self.min_depth:g} m), "
                 "or be 0 for no limit"
+            )
+        if self.max_object_size <= self.min_object_size:
+            raise ValueError(
+                f"max_object_size ({self.max_object_size:g} m) must exceed min_object_size "
+                f"({self.min_object_size:g} m)"
+            )
+        lows, highs = self.workspace[::2], self.workspace[1::2]
+        if any(self.workspace) and any(map(operator.ge, lows, highs)):
+            raise ValueError(
+                "workspace must be x_min, x_max, y_min, y_max, z_min, z_max, each minimum below "
+                f"its maximum, not {list(self.workspace)}"
             )
 
     @classmethod

@@ -9,17 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.config import Config
-from range_seg_ros.frame import Frame
-from range_seg_ros.noise import Noise
+from range_seg_ros.kernels.arrays import ByteImage, LabelImage, Records
 from range_seg_ros.scene.edges import classify_edges
+from range_seg_ros.scene.findings import FoundParts, FoundSurfaces
 from range_seg_ros.scene.fitted_depth import fitted_depth
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces, fitted_surfaces
 from range_seg_ros.scene.normals import fitted_normals
-from range_seg_ros.scene.objects import Objects, SceneObject
+from range_seg_ros.scene.objects import SceneObject, list_objects, paint_objects
 from range_seg_ros.scene.outlines import Outline, plane_outlines
 from range_seg_ros.scene.points import measured_points
 from range_seg_ros.scene.preview import draw_preview
-from range_seg_ros.surfaces.table import KINDS
+from range_seg_ros.sensing.observation import Observation
+from range_seg_ros.surfaces.table import KINDS, ROLES
+from range_seg_ros.surfaces.view import View
+from range_seg_ros.tracking.tracker import FoundObjects
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Surface:
 
     label: int
     kind: str
+    role: str
     pixels: int
     area: float
     centroid: NDArray[np.float64]
@@ -54,13 +58,17 @@ class Surface:
 class Surfaces(Sequence[Surface]):
     """A frame's surfaces, largest first. `table` holds the same numbers as a structured array."""
 
-    def __init__(self, table: NDArray, labels: NDArray[np.uint16], frame: Frame) -> None:
-        self.table, self._labels, self._frame = table, labels, frame
+    def __init__(
+        self, table: NDArray, labels: NDArray[np.uint16], observation: Observation
+    ) -> None:
+        self.table, self._labels, self._observation = table, labels, observation
 
     @cached_property
     def outlines(self) -> dict[int, Outline]:
         """The outline of each plane, by label."""
-        return plane_outlines(self._labels, self.table[self.table["kind"] == 0], self._frame.rays)
+        return plane_outlines(
+            self._labels, self.table[self.table["kind"] == 0], self._observation.rays
+        )
 
     def __len__(self) -> int:
         return len(self.table)
@@ -75,7 +83,7 @@ class Surfaces(Sequence[Surface]):
     def __getitem__(self, index: int | slice) -> Surface | list[Surface]:
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        label, code, pixels, area, centroid, normal, offset, rms, radius, center, axis, _ = (
+        label, code, role, pixels, area, centroid, normal, offset, rms, radius, center, axis, _ = (
             self.table[index].item()
         )
         kind = KINDS[code]
@@ -83,6 +91,7 @@ class Surfaces(Sequence[Surface]):
         return Surface(
             label,
             kind,
+            ROLES[role],
             pixels,
             area,
             centroid,
@@ -104,61 +113,64 @@ class Result:
 
     def __init__(
         self,
-        frame: Frame,
-        noise: Noise,
-        labels: NDArray[np.uint16],
-        boundaries: NDArray[np.uint8],
-        table: NDArray,
-        tracks: NDArray,
+        view: View,
+        labels: LabelImage,
+        boundaries: ByteImage,
+        table: Records,
+        found: tuple[FoundSurfaces, FoundParts, FoundObjects],
         config: Config,
     ) -> None:
-        self.frame = frame
-        self.noise = noise
+        self.observation, self._noise, self._config = view.given, view.cell_map.noise, config
+        self._surfaces, self._parts, self._objects = found
         self.labels = labels
         self.boundaries = boundaries
-        self.surfaces = Surfaces(table, labels, frame)
-        self._tracks, self._config = tracks, config
+        self.surfaces = Surfaces(table, labels, view.given)
 
     @cached_property
-    def objects(self) -> NDArray[np.uint16]:
+    def up(self) -> NDArray[np.float64]:
+        """A unit vector: from the pose if there is one, else from the scene."""
+        return np.array(self._objects.groups.setting.up)
+
+    @cached_property
+    def objects(self) -> LabelImage:
         """One id for each thing that could be picked up. 0: table, bin, floor, wall or no depth."""
-        return self._objects.paint()
+        return paint_objects(self._parts, self._objects)
 
     @cached_property
     def object_list(self) -> list[SceneObject]:
         """The objects with their surfaces, supports and boxes, largest first."""
-        return self._objects.describe()
+        return list_objects(self._parts, self._objects)
 
     @cached_property
-    def edges(self) -> NDArray[np.uint8]:
+    def edges(self) -> ByteImage:
         """A `scene.edges.Edge` per pixel."""
         min_step = self._config.boundary_min_step
-        return classify_edges(self.frame, self.labels, self.boundaries, self.normals, min_step)
+        return classify_edges(
+            self.observation, self.labels, self.boundaries, self._surfaces, min_step
+        )
 
     @cached_property
     def fitted_depth(self) -> NDArray[np.float32]:
         """Metres, moved onto the fitted surfaces; NaN where unknown."""
-        return fitted_depth(self.frame, self.labels, self.boundaries, self._fitted)
+        return fitted_depth(
+            self.observation, self._noise, self.labels, self.boundaries, self._fitted
+        )
 
     @cached_property
     def normals(self) -> NDArray[np.float32]:
         """H x W x 3 unit normals of the fitted surfaces; NaN where there is none."""
-        return fitted_normals(self.frame, self._fitted)
+        return fitted_normals(self.observation, self._fitted)
 
     @cached_property
     def points(self) -> NDArray[np.float32]:
         """H x W x 3 measured points in metres; NaN where there is no depth."""
-        return measured_points(self.frame)
+        return measured_points(self.observation)
 
     @cached_property
     def preview(self) -> NDArray[np.uint8]:
         """An RGB picture: shaded surfaces in steady colours, boundaries on top."""
-        return draw_preview(self.frame.inverse, self._fitted, self.normals, self.boundaries)
-
-    @cached_property
-    def _objects(self) -> Objects:
-        return Objects(self.labels, self.surfaces.table, self._tracks, self.frame, self.noise)
+        return draw_preview(self.observation.inverse, self._fitted, self.normals, self.boundaries)
 
     @cached_property
     def _fitted(self) -> FittedSurfaces:
-        return fitted_surfaces(self.labels, self.surfaces.table)
+        return fitted_surfaces(self._surfaces)

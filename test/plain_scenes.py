@@ -2,11 +2,25 @@
 
 import numpy as np
 
-from range_seg_ros import Camera
+from range_seg_ros import Camera, Config
+from range_seg_ros.boundaries.detect import find_boundaries
+from range_seg_ros.sensing.observation import read_depth
+from range_seg_ros.sensing.resolution import Reduction
+from range_seg_ros.surfaces.view import view_of
 
 CAMERA = Camera(300.0, 300.0, 159.5, 119.5)
 X, Y = np.meshgrid((np.arange(320) - 159.5) / 300, (np.arange(240) - 119.5) / 300)
 BOX = np.s_[60:140, 80:200]
+
+
+def view(depth, camera=CAMERA):
+    return view_of(read_depth(depth, camera, Config()), Reduction())
+
+
+def steps_in(depth, camera=CAMERA, **settings):
+    """The boundaries before the surfaces have had their say."""
+    seen = view(depth, camera)
+    return find_boundaries(seen.working, seen.cell_map.noise, Config(**settings))
 
 
 def noisy(depth, sigma=0.001, seed=0):

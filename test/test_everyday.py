@@ -36,7 +36,7 @@ from range_seg_ros.evaluation.everyday.things import KINDS, Thing, outermost, ra
 from range_seg_ros.evaluation.folder import read_folder, write_sample
 from range_seg_ros.evaluation.id_scores import flow
 from range_seg_ros.evaluation.scorecard import evaluate
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 SMALL = (320, 240)
 MATT = Material(plain((180, 180, 180)), gloss=0)

@@ -14,7 +14,7 @@ from range_seg_ros.evaluation.rendering import orbit, render, tabletop
 from range_seg_ros.evaluation.sample import Sample, TrueShape
 from range_seg_ros.evaluation.shape_scores import shape_errors, squared_depth_errors
 from range_seg_ros.evaluation.tally import Ratio
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 WALL = Sample("wall", np.ones((100, 100)), Camera(100, 100, 49.5, 49.5), pose=np.eye(4))
 

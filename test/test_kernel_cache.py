@@ -10,10 +10,10 @@ import pytest
 
 SCRIPT = """
 import numpy as np
-from range_seg_ros.painting import repaint
-labels = np.ones(8, np.uint16)
-repaint(labels, np.array([0, 7], np.uint16), labels)
-assert (labels == 7).all()
+from range_seg_ros.kernels.painting import repainted
+from range_seg_ros.scene.runs import label_runs
+labels = repainted(np.ones((2, 4), np.uint16), np.array([0, 7], np.uint16))
+assert label_runs(labels).tolist() == [(0, 0, 4, 7), (1, 0, 4, 7)]
 """
 
 
@@ -22,7 +22,8 @@ def package(tmp_path):
     source = Path(__file__).parents[1] / "range_seg_ros"
     ignored = shutil.ignore_patterns("__pycache__")
     copy = shutil.copytree(source, tmp_path / source.name, ignore=ignored)
-    (copy / "__pycache__").touch()  # a file in the folder's place stops root too
+    for folder in (copy, copy / "kernels", copy / "scene"):
+        (folder / "__pycache__").touch()  # a file in the folder's place stops root too
     return copy
 
 
@@ -39,12 +40,26 @@ def messages(package, home):
     ).stderr
 
 
-def test_a_read_only_installation_compiles_once_for_each_edition(package, tmp_path):
+def test_a_read_only_installation_compiles_for_changed_code_and_not_for_comments(package, tmp_path):
     assert messages(package, tmp_path).count("Compiling") == 1
+    helper, kernel = package / "kernels" / "flags.py", package / "scene" / "runs.py"
+    for source in (helper, kernel):
+        source.write_text("# a comment\n" + source.read_text().replace('"""Append', '"""Add'))
     assert "Compiling" not in messages(package, tmp_path)
-    with (package / "flags.py").open("a") as other_kernels:
-        other_kernels.write("# updated\n")
+    helper.write_text(helper.read_text().replace("count += 1", "count = 1 + count"))
     assert "Compiling" in messages(package, tmp_path)
+
+
+def test_a_damaged_cache_is_compiled_again(package, tmp_path):
+    messages(package, tmp_path)
+    files = sorted((tmp_path / ".cache").rglob("*.kernel"))
+    emptied, halved, zeroed = (file.read_bytes() for file in files)
+    middle = len(zeroed) // 2
+    files[0].write_bytes(emptied[:0])
+    files[1].write_bytes(halved[: len(halved) // 2])
+    files[2].write_bytes(zeroed[:middle] + bytes(4096) + zeroed[middle + 4096 :])
+    assert "Compiling" in messages(package, tmp_path)
+    assert "Compiling" not in messages(package, tmp_path)
 
 
 def test_with_nowhere_to_write_it_still_runs_and_names_the_remedy(package):

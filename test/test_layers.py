@@ -13,12 +13,13 @@ LAYERS = [
     {"pipeline"},
     {"result"},
     {"scene"},
+    {"tracking"},
+    {"objects"},
+    {"graph"},
     {"surfaces", "boundaries", "published"},
-    {"noise"},
-    {"cells"},
-    {"frame"},
-    {"clustering", "rays", "flags", "lanes", "painting"},
-    {"camera", "config", "limits", "compiled"},
+    {"sensing", "clustering"},
+    {"kernels"},
+    {"camera", "config", "limits"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 ROS_MODULES = ("rclpy", "rcl_interfaces", "_msgs")

@@ -6,9 +6,9 @@ from scipy import ndimage
 
 from range_seg_ros import Camera, Pipeline
 from range_seg_ros.evaluation.rendering import render, tabletop
-from range_seg_ros.rays import pixel_rays
 from range_seg_ros.scene.contours import trace_borders
 from range_seg_ros.scene.outlines import plane_outlines
+from range_seg_ros.sensing.rays import pixel_rays
 from range_seg_ros.surfaces.table import ROW
 
 CAMERA = Camera(300, 300, 159.5, 119.5)

@@ -123,7 +123,7 @@ def test_any_array_gives_a_consistent_result(seed, method):
         result = pipeline.process(depth, camera)
         for name in IMAGES:
             assert getattr(result, name).shape[:2] == depth.shape
-        assert not result.labels[result.frame.inverse == 0].any()
+        assert not result.labels[result.observation.inverse == 0].any()
         table = result.surfaces.table
         labels, sizes = np.unique(result.labels[result.labels > 0], return_counts=True)
         assert dict(zip(labels, sizes, strict=True)) == dict(table[["label", "pixels"]].tolist())

@@ -7,7 +7,7 @@ from scipy.ndimage import binary_erosion, maximum_filter
 from range_seg_ros.evaluation.boundary_scores import SURE
 from range_seg_ros.evaluation.rendering import SENSORS, THINGS, render, swaying_loop, tabletop
 from range_seg_ros.evaluation.rendering.things import BOOK_THICKNESS
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 SMALL = (320, 240)
 

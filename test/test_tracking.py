@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 
-from range_seg_ros import Camera, Pipeline
+from range_seg_ros import Camera, Config, Pipeline
 from range_seg_ros.evaluation.hoover import classify
 from range_seg_ros.evaluation.id_scores import flow, score_ids
 from range_seg_ros.evaluation.rendering import orbit, render, tabletop
-from range_seg_ros.scene.tracking import LAST_ID, MEMORY, Tracker
-from range_seg_ros.surfaces.table import ROW
+from range_seg_ros.kernels.painting import LAST_ID
 
 CAMERA = Camera(300, 300, 159.5, 119.5)
 SPOT = (100, 140)
@@ -46,9 +45,14 @@ def test_an_id_survives_a_short_occlusion(cover):
     assert first not in covered
 
 
-def test_an_id_is_forgotten_in_the_end():
-    ids = ids_at_spot(wall_with(1.2), *[wall_with()] * (MEMORY + 1), wall_with(1.2))
-    assert ids[-1] not in ids[:-1]
+@pytest.mark.parametrize(
+    ("memory", "absence", "kept"), [(10, 9.5, True), (10, 11, False), (1, 2, False)]
+)
+def test_an_id_is_kept_for_a_time_in_seconds(memory, absence, kept):
+    pipeline = Pipeline(Config(id_memory=memory))
+    frames = {100: wall_with(1.2), 100.1: wall_with(), 100 + absence: wall_with(1.2)}
+    first, _, last = (pipeline.process(frames[t], CAMERA, stamp=t) for t in frames)
+    assert (first.labels[SPOT] == last.labels[SPOT]) == kept
 
 
 @pytest.mark.parametrize("other", [wall_with(1.26), wall_with(0.8), wall_with(1.2, slope=0.8)])
@@ -106,19 +110,18 @@ def test_reset_starts_the_ids_again_and_a_new_size_is_no_error():
     assert np.array_equal(pipeline.process(wall_with(1.2), CAMERA).labels, first)
 
 
-@pytest.mark.parametrize("count", [5000, 30000])
-def test_ids_never_run_out_or_clash(count):
+def test_ids_never_run_out_or_clash():
     """One surface stays, while thousands come and go in every frame."""
-    tracker, given = Tracker(), set()
-    for frame in range(3 * LAST_ID // count):
-        labels = (np.arange(200 * 300) % count + 1).astype(np.uint16).reshape(200, 300)
-        labels[:20] = 1
-        table = np.zeros(count, ROW)
-        table["normal"], table["area"] = (0, 0, -1), 1e-4
-        table["centroid"][:, 2] = np.where(np.arange(count), 2 * 1.2**frame, 1)
-        inverse = (1 / table["centroid"][:, 2]).astype(np.float32)[labels - 1]
-        tracker.label(labels, np.arange(count + 1, dtype=np.uint16), table, inverse)
-        assert labels[0, 0] == 1
-        assert len(set(table["label"].tolist()) - {0}) == count
-        given |= set(table["label"].tolist())
+    v, u = np.indices((840, 1200))
+    tiles = (u % 12 < 8) & (v % 12 < 8) & (v >= 120)
+    pipeline, given, steady = Pipeline(), set(), set()
+    for frame in range(14):
+        depth = tiles * (2 + 0.2 * ((u // 12 + v // 12) % 2)) * 1.25 ** (frame % 5)
+        depth[:100] = 1
+        result = pipeline.process(depth, Camera(1000, 1000, 600, 420))
+        labels = result.surfaces.table["label"].tolist()
+        assert len(set(labels) - {0}) == len(labels) == 6001
+        given |= set(labels)
+        steady.add(result.labels[0, 0])
     assert len(given) == LAST_ID
+    assert len(steady) == 1

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import direction_weight, gap_unit, saturated, slope_free_gap
 from range_seg_ros.boundaries.neighbours import AXES, DX, DY, at
-from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import allocating_kernel, helper
+from range_seg_ros.sensing.noise import Noise, pixel_noise
 
 _BATCH = 128  # pixels: the copies stay in the first-level cache
 # The rows of a batch. Pixels one and two away, and holes, have one per direction.
@@ -17,10 +17,10 @@ _OTHER, _BEYOND, _ACROSS = 0, 8, 16
 _OWN, _PER_UNIT, _SPREAD, _LARGEST, _DIRECTION, _DEEPER, _TOTAL, _SQUARES, _END = range(24, 33)
 
 
-@kernel
+@allocating_kernel
 def compare_neighbours(
     inverse: NDArray[np.float32],
-    noise: StepNoise,
+    noise: Noise,
     min_step: float,
     rows: NDArray[np.int32],
     columns: NDArray[np.int32],
@@ -65,11 +65,11 @@ def _inside(image: NDArray[np.float32], y: int, x: int) -> np.float32:
 
 
 @helper
-def _compare(batch: NDArray[np.float32], noise: StepNoise, min_step: float) -> None:
+def _compare(batch: NDArray[np.float32], noise: Noise, min_step: float) -> None:
     zero, one = np.float32(0), np.float32(1)
     for k in range(_BATCH):
         own = batch[_OWN, k]
-        batch[_PER_UNIT, k] = one / gap_unit(own, noise_at(noise, own), min_step)
+        batch[_PER_UNIT, k] = one / gap_unit(own, pixel_noise(noise, own), min_step)
     for row in range(_LARGEST, _END):
         for k in range(_BATCH):
             batch[row, k] = zero

@@ -5,25 +5,19 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.features import Features, scaled_features
 from range_seg_ros.boundaries.histogram import guarded_bins, occupied_bins
-from range_seg_ros.boundaries.raw_features import raw_features
 from range_seg_ros.boundaries.thinning import draw_thin
 from range_seg_ros.clustering.landmarks import choose_landmarks
 from range_seg_ros.clustering.nystrom import embed
 from range_seg_ros.clustering.two_means import two_means
 from range_seg_ros.config import Config
-from range_seg_ros.frame import Frame
+from range_seg_ros.sensing.noise import Noise
+from range_seg_ros.sensing.observation import Observation
 
 
-def find_boundaries(frame: Frame, config: Config) -> NDArray[np.uint8]:
+def find_boundaries(frame: Observation, noise: Noise, config: Config) -> NDArray[np.uint8]:
     """A mask with 255 on the nearer side of each depth step, one pixel thick."""
-    features = measure_features(frame, config)
+    features = scaled_features(frame, noise, config.boundary_min_step)
     return draw(features, cluster(features, config), frame.inverse.shape)
-
-
-def measure_features(frame: Frame, config: Config) -> Features:
-    if config.boundary_features == "raw":
-        return raw_features(frame)
-    return scaled_features(frame, config.boundary_min_step)
 
 
 def cluster(features: Features, config: Config) -> NDArray[np.bool_]:

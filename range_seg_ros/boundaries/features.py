@@ -17,9 +17,9 @@ from range_seg_ros.boundaries.gaps import (
 from range_seg_ros.boundaries.holes import gaps_across_holes
 from range_seg_ros.boundaries.neighbours import DX, DY, at
 from range_seg_ros.boundaries.screening import screen
-from range_seg_ros.boundaries.step_noise import StepNoise, fit_step_noise, noise_at
-from range_seg_ros.compiled import kernel
-from range_seg_ros.frame import Frame
+from range_seg_ros.kernels.compiled import allocating_kernel
+from range_seg_ros.sensing.noise import Noise, pixel_noise
+from range_seg_ros.sensing.observation import Observation
 
 LEVELS = 32  # per feature; a pixel's bin is largest * LEVELS + spread
 
@@ -40,10 +40,9 @@ class Features(NamedTuple):
     least_mean: float  # what the guard asks of the boundary group's first feature
 
 
-def scaled_features(frame: Frame, min_step: float) -> Features:
+def scaled_features(frame: Observation, noise: Noise, min_step: float) -> Features:
     """Features free of slope, in units of the noise or of `min_step`, whichever is larger."""
     inverse = frame.inverse
-    noise = fit_step_noise(inverse, frame.depth_step)
     rows, columns = np.empty(inverse.size, np.int32), np.empty(inverse.size, np.int32)
     count = screen(inverse, noise, min_step, rows, columns)
     rows, columns = rows[:count], columns[:count]
@@ -69,10 +68,10 @@ def scaled_features(frame: Frame, min_step: float) -> Features:
     )
 
 
-@kernel
+@allocating_kernel
 def _bin(
     inverse: NDArray[np.float32],
-    noise: StepNoise,
+    noise: Noise,
     min_step: float,
     largest: NDArray[np.float32],
     spreads: NDArray[np.float32],
@@ -94,7 +93,7 @@ def _bin(
         own, other = at(inverse, y, x), at(inverse, y + DY[d], x + DX[d])
         gap = largest[i]
         if own - other < TALLEST_TERRACE * own:
-            sigma = noise_at(noise, own)
+            sigma = pixel_noise(noise, own)
             left = own - other - terrace_height(inverse, y, x, DY[d], DX[d], sigma)
             gap = min(gap, left * direction_weight(d) / gap_unit(own, sigma, min_step))
         first = saturated(gap)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.neighbours import AXES, at
-from range_seg_ros.compiled import Scalar, helper
+from range_seg_ros.kernels.compiled import Scalar, helper
 
 _SIGMAS = 6.0  # the unit of a gap, where the noise sets it; its tails are far from Gaussian
 FAINTEST = 0.75  # units: a gap up to here has the feature 0

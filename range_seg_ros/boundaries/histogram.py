@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.features import LEVELS
-from range_seg_ros.compiled import kernel
+from range_seg_ros.kernels.compiled import allocating_kernel
 
 BIN_FEATURES = np.indices((LEVELS, LEVELS)).reshape(2, -1) / (LEVELS - 1)
 
 
-@kernel
+@allocating_kernel
 def occupied_bins(
     weights: NDArray[np.float64], is_candidate: NDArray[np.bool_], width: float
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
@@ -31,7 +31,7 @@ def occupied_bins(
     return points, kept, candidates
 
 
-@kernel
+@allocating_kernel
 def guarded_bins(
     weights: NDArray[np.float64], group: NDArray[np.bool_], least_mean: float
 ) -> NDArray[np.bool_]:

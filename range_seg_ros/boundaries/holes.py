@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import FAINTEST, gap_unit
 from range_seg_ros.boundaries.neighbours import AXES, DX, DY, LEFT, UP, at
-from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import allocating_kernel, helper
+from range_seg_ros.sensing.noise import Noise, pixel_noise
 
 _SLOPE_RUN = 2  # pixels over which a slope is measured to carry it across a hole
 _DOUBT_PER_PIXEL = 0.1  # by which each pixel of a hole raises the gap that is needed
@@ -23,10 +23,10 @@ def widest_shadow(step: float, focal: float) -> float:
     return _SHADOW_MARGIN + focal * min(step * _WIDEST_BASELINE, _WIDEST_SHADOW)
 
 
-@kernel
+@allocating_kernel
 def gaps_across_holes(
     inverse: NDArray[np.float32],
-    noise: StepNoise,
+    noise: Noise,
     min_step: float,
     focal: float,
     rows: NDArray[np.int32],
@@ -49,7 +49,7 @@ def gaps_across_holes(
                 continue
             here, there = at(inverse, y, x), at(inverse, rows[j], columns[j])
             own, step = max(here, there), abs(here - there)
-            if step <= FAINTEST * gap_unit(own, noise_at(noise, own), min_step):
+            if step <= FAINTEST * gap_unit(own, pixel_noise(noise, own), min_step):
                 continue
             span = y - rows[j] + x - columns[j]
             if span > widest_shadow(step, focal):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import Scalar, helper
+from range_seg_ros.kernels.compiled import Scalar, helper
 
 LEFT, UP = 0, 2  # direction d ^ 1 is the opposite of d
 AXES = 4  # the directions before the diagonals

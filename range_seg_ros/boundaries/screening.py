@@ -4,16 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import DIAGONAL_WEIGHT, FAINTEST, gap_unit
-from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import Scalar, helper, kernel
-from range_seg_ros.flags import list_flagged, row_of_flags
-from range_seg_ros.frame import is_blank
+from range_seg_ros.kernels.compiled import Scalar, allocating_kernel, helper
+from range_seg_ros.kernels.flags import list_flagged
+from range_seg_ros.sensing.noise import Noise, pixel_noise
+from range_seg_ros.sensing.observation import is_blank
 
 
-@kernel
+@allocating_kernel
 def screen(
     inverse: NDArray[np.float32],
-    noise: StepNoise,
+    noise: Noise,
     min_step: float,
     rows: NDArray[np.int32],
     columns: NDArray[np.int32],
@@ -25,7 +25,7 @@ def screen(
     height, width = inverse.shape
     bits = inverse.view(np.int32)  # positive floats sort like their bits, which vectorise better
     flat = bits.reshape(-1)
-    flags, words = row_of_flags(width)
+    flags = np.zeros((width + 63) // 64 * 64, np.uint8)
     count = 0
     for y in range(height):
         above, row, below = bits[max(y - 1, 0)], bits[y], bits[min(y + 1, height - 1)]
@@ -44,16 +44,16 @@ def screen(
         for edge, inner in ((0, min(1, width - 1)), (width - 1, max(width - 2, 0))):
             deepest = min(row[inner], above[edge], below[edge], above[inner], below[inner])
             flags[edge] = _stands_out(row[edge], deepest, deepest, noise, min_step)
-        count = list_flagged(words, y, rows, columns, count)
+        before, count = count, list_flagged(flags, 0, columns, count)
+        for i in range(before, count):
+            rows[i] = y
     return count
 
 
 @helper
-def _stands_out(
-    pixel: int, straight: int, diagonal: int, noise: StepNoise, min_step: float
-) -> bool:
+def _stands_out(pixel: int, straight: int, diagonal: int, noise: Noise, min_step: float) -> bool:
     own: Scalar = np.int32(pixel).view(np.float32)
-    least = np.float32(FAINTEST) * gap_unit(own, noise_at(noise, own), min_step)
+    least = np.float32(FAINTEST) * gap_unit(own, pixel_noise(noise, own), min_step)
     # Missing depth is 0, so it counts as deeper wherever the noise is less than the depth itself.
     return (np.int32(straight).view(np.float32) < own - least) | (
         np.int32(diagonal).view(np.float32) < own - least * np.float32(1 / DIAGONAL_WEIGHT)

@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.features import LEVELS
 from range_seg_ros.boundaries.neighbours import DX, DY, at
-from range_seg_ros.compiled import kernel
+from range_seg_ros.kernels.compiled import allocating_kernel
 
 
-@kernel
+@allocating_kernel
 def draw_thin(
     rows: NDArray[np.int32],
     columns: NDArray[np.int32],

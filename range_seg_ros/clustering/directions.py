@@ -6,17 +6,17 @@ centre, which faces the camera, a distance in the plane is an angle in radians.
 
 import numpy as np
 
-from range_seg_ros.compiled import Scalar, kernel
+from range_seg_ros.kernels.compiled import Scalar, allocating_kernel
 
 
-@kernel
+@allocating_kernel
 def projected(x: Scalar, y: Scalar, z: Scalar) -> tuple[Scalar, Scalar]:
     """The point of a unit vector. Takes numbers, or arrays of one shape."""
-    scale = np.sqrt(2 / np.maximum(1 - z, 1e-3))
+    scale = np.sqrt(np.float32(2) / np.maximum(np.float32(1) - z, np.float32(1e-3)))
     return x * scale, y * scale
 
 
-@kernel
+@allocating_kernel
 def direction(x: float, y: float) -> tuple[float, float, float]:
     """The unit vector at a point."""
     half = min(0.25 * (x * x + y * y), 1.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.kernels.compiled import Scalar, allocating_helper, allocating_kernel
 
 COMPONENT = np.dtype(
     [(name, np.float64) for name in ("weight", "mean_x", "mean_y", "var_x", "cov_xy", "var_y")]
@@ -32,14 +32,14 @@ class Posterior(NamedTuple):
     total: NDArray[np.float32]  # (samples,) density under all components, over that peak
 
 
-@kernel
+@allocating_kernel
 def empty_posterior(samples: Samples, most_components: int) -> Posterior:
     count = samples.x.size
     shares = np.empty((most_components, count), np.float32)
     return Posterior(shares, np.empty(count, np.float32), np.empty(count, np.float32))
 
 
-@helper
+@allocating_helper
 def total_weight(samples: Samples) -> float:
     total = 0.0
     for i in range(samples.weight.size):
@@ -47,7 +47,7 @@ def total_weight(samples: Samples) -> float:
     return total
 
 
-@helper
+@allocating_helper
 def _exp(x: Scalar) -> Scalar:
     """exp for -16 <= x <= 0 to 1e-4, as a series squared five times, which vectorises."""
     t = np.float32(x) * np.float32(1 / 32)
@@ -60,7 +60,7 @@ def _exp(x: Scalar) -> Scalar:
     return y
 
 
-@helper
+@allocating_helper
 def expectation(samples: Samples, mixture: Mixture, posterior: Posterior) -> float:
     """Fill the posterior, and return the log-likelihood."""
     x, y, weight, _ = samples
@@ -94,7 +94,7 @@ def expectation(samples: Samples, mixture: Mixture, posterior: Posterior) -> flo
     return likelihood
 
 
-@helper
+@allocating_helper
 def maximisation(samples: Samples, mixture: Mixture, shares: NDArray[np.float32]) -> None:
     """Refit every component to its shares of the samples, as a Posterior holds them."""
     x, y, whole = samples.x, samples.y, total_weight(samples)
@@ -116,7 +116,7 @@ def maximisation(samples: Samples, mixture: Mixture, shares: NDArray[np.float32]
         part["var_y"] = syy / mass - shift_y * shift_y + samples.least_variance
 
 
-@kernel
+@allocating_kernel
 def improve(
     samples: Samples, mixture: Mixture, posterior: Posterior, steps: int, least_gain: float
 ) -> float:
@@ -131,23 +131,3 @@ def improve(
         if likelihood - before < enough:
             break
     return likelihood
-
-
-# The same steps for surfaces/mixture.py, which holds a component as a row of six numbers.
-WEIGHT, MEAN_X, MEAN_Y, VAR_X, COV_XY, VAR_Y = range(6)
-LEAST_VARIANCE = 7.6e-5  # (half a degree)^2
-
-
-@helper
-def maximise(x: NDArray, y: NDArray, rows: NDArray, count: int, shares: NDArray) -> None:
-    mixture = rows.reshape(-1).view(COMPONENT)[:count]
-    maximisation(Samples(x, y, np.ones_like(x), LEAST_VARIANCE), mixture, shares)
-
-
-@kernel
-def run_em(
-    x: NDArray, y: NDArray, rows: NDArray, count: int, shares: NDArray, steps: int, gain: float
-) -> float:
-    mixture = rows.reshape(-1).view(COMPONENT)[:count]
-    posterior = Posterior(shares, shares[-1], shares[-2])
-    return improve(Samples(x, y, np.ones_like(x), LEAST_VARIANCE), mixture, posterior, steps, gain)

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import allocating_helper, allocating_kernel, signed
 
 
-@kernel
+@allocating_kernel
 def choose_landmarks(candidates: NDArray[np.float64], wanted: int) -> NDArray[np.float64]:
     """Up to `wanted` columns of the (features, candidates) array, which is nowhere negative.
 
@@ -35,7 +35,7 @@ def choose_landmarks(candidates: NDArray[np.float64], wanted: int) -> NDArray[np
     return landmarks
 
 
-@helper
+@allocating_helper
 def _add_chi_squares(points: NDArray[np.float64], one: int, totals: NDArray[np.float64]) -> None:
     """Add to each point's total its chi-square distance from one of them."""
     tiny = 1e-12  # makes 0/0 zero

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import allocating_helper, allocating_kernel
 
 _LEAST_UNEXPLAINED = 1e-6  # of a landmark's own affinity; with less, it adds nothing to the others
 _LEAST_DEGREE = 1e-12  # far from all landmarks an estimated degree can fall below zero
@@ -11,7 +11,7 @@ _SWEEPS = 30  # Jacobi's method needs about five
 _SETTLED = 1e-9  # off-diagonal size; the largest eigenvalue is 1
 
 
-@kernel
+@allocating_kernel
 def embed(
     points: NDArray[np.float64],
     weights: NDArray[np.float64],
@@ -66,7 +66,7 @@ def embed(
     return embedding
 
 
-@helper
+@allocating_helper
 def _factorise(
     points: NDArray[np.float64], landmarks: NDArray[np.float64], factor: NDArray[np.float64]
 ) -> int:
@@ -85,7 +85,7 @@ def _factorise(
     return rank
 
 
-@helper
+@allocating_helper
 def _add_row(
     factor: NDArray[np.float64],
     points: NDArray[np.float64],
@@ -105,7 +105,7 @@ def _add_row(
         factor[row, i] = value / np.sqrt(unexplained)
 
 
-@helper
+@allocating_helper
 def _diagonalise(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
     """Jacobi's method: leaves the eigenvalues on the diagonal, and returns eigenvectors as rows.
 

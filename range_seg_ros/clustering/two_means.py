@@ -6,18 +6,18 @@ Points are compared by direction (Ng, Jordan and Weiss): their length only tells
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
+from range_seg_ros.kernels.compiled import allocating_kernel
 
 _ROUNDS = 50  # it settles in about three
 
 
-@kernel
+@allocating_kernel
 def two_means(embedding: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.bool_]:
     """(points,): which join the group that starts from the last point, and not from the first."""
     return two_means_from(embedding, weights, weights.size - 1)
 
 
-@kernel
+@allocating_kernel
 def two_means_from(
     embedding: NDArray[np.float64], weights: NDArray[np.float64], start: int
 ) -> NDArray[np.bool_]:

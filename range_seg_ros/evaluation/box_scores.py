@@ -9,7 +9,7 @@ from scipy.ndimage import find_objects
 
 from range_seg_ros.evaluation.sample import Sample
 from range_seg_ros.evaluation.tally import Ratio
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 _THINNEST_SIDE = 0.002  # metres
 _LONGEST_SIDE = 2  # diagonals of the object's own points

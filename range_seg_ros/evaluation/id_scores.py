@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from range_seg_ros.evaluation.overlap import Overlap, overlap
 from range_seg_ros.evaluation.sample import Sample
 from range_seg_ros.evaluation.tally import Ratio
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 SMALLEST_TRACKED = 1000  # pixels
 _SAME_DEPTH = 0.03  # share of the depth; further off, the point is hidden or has no depth

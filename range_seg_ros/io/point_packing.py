@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
+from range_seg_ros.kernels.compiled import allocating_kernel
 
 
 def pack_points(
@@ -20,7 +20,7 @@ def warm_up() -> None:
     pack_points(np.zeros(0, np.float32), np.eye(3), np.zeros(0, np.uint16), none, none)
 
 
-@kernel
+@allocating_kernel
 def _pack(
     xyz: NDArray, turn: NDArray, labels: NDArray, rgb: NDArray, floats: NDArray, words: NDArray
 ) -> None:

@@ -5,7 +5,7 @@ import struct
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
+from range_seg_ros.kernels.compiled import allocating_kernel
 from range_seg_ros.limits import check_size
 
 _SIZE = struct.Struct("<II")
@@ -38,7 +38,7 @@ def warm_up() -> None:
     _expand(np.zeros(0, np.uint32), np.zeros(0, np.uint16))
 
 
-@kernel
+@allocating_kernel
 def _expand(words: NDArray[np.uint32], pixels: NDArray[np.uint16]) -> int:
     expecting = _ZEROS
     done = pending = previous = number = shift = 0

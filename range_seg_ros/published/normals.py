@@ -8,10 +8,10 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import allocating_helper, allocating_kernel
 from range_seg_ros.published.pixels import EIGHT_DIRECTIONS
 from range_seg_ros.published.planes import MOMENTS, Plane, add_point, fit_plane
-from range_seg_ros.rays import Rays
+from range_seg_ros.sensing.rays import Rays
 
 WINDOW = 19  # pixels a side; the paper's M
 _CENTRAL_WINDOW = 13  # pixels a side, for about as many pixels as the other sub-windows have
@@ -39,7 +39,7 @@ def find_normals(depth: NDArray[np.float32], rays: Rays, t_point: float) -> NDAr
     return normals
 
 
-@kernel
+@allocating_kernel
 def _fit_windows(
     depth: NDArray[np.float32],
     ray_x: NDArray[np.float32],
@@ -63,7 +63,7 @@ def _fit_windows(
                 normal[0], normal[1], normal[2] = plane.x, plane.y, plane.z
 
 
-@helper
+@allocating_helper
 def _sum_along_row(
     depth: NDArray[np.float32],
     ray_x: NDArray[np.float32],
@@ -79,7 +79,7 @@ def _sum_along_row(
             add_point(running[column + 1], ray_x[column] * z, ray_y[column] * z, z)
 
 
-@helper
+@allocating_helper
 def _mark_near(
     depth: NDArray[np.float32], top: int, left: int, t_point: float, near: NDArray[np.int64]
 ) -> None:
@@ -92,7 +92,7 @@ def _mark_near(
         near[row] = bits
 
 
-@helper
+@allocating_helper
 def _grow(near: NDArray[np.int64], grown: NDArray[np.int64]) -> None:
     """The part of a set that is 4-connected to the window's centre."""
     for row in range(WINDOW):
@@ -111,7 +111,7 @@ def _grow(near: NDArray[np.int64], grown: NDArray[np.int64]) -> None:
                 reached = (reached << 1 | reached >> 1) & near[row] & ~grown[row]
 
 
-@helper
+@allocating_helper
 def _best_plane(
     grown: NDArray[np.int64],
     running: NDArray[np.float64],
@@ -133,7 +133,7 @@ def _best_plane(
     return best
 
 
-@helper
+@allocating_helper
 def _sum_set(
     grown: NDArray[np.int64],
     within: NDArray[np.int64],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.kernels.compiled import Scalar, allocating_helper, allocating_kernel
 
 # Moments are the sums over some points of 1, x, y, z, xx, xy, xz, yy, yz and zz. They add up.
 MOMENTS = 10
@@ -22,13 +22,13 @@ class Plane(NamedTuple):
     residual: float  # m^2; the points' mean squared distance along the line of sight
 
 
-@helper
+@allocating_helper
 def add_point(moments: NDArray[np.float64], x: Scalar, y: Scalar, z: Scalar) -> None:
     for k, term in enumerate((1.0, x, y, z, x * x, x * y, x * z, y * y, y * z, z * z)):
         moments[k] += term
 
 
-@kernel
+@allocating_kernel
 def fit_plane(moments: NDArray[np.float64]) -> Plane:
     """Points that fix no plane get a zero normal and an infinite residual."""
     count, x, y, z, xx, xy, xz, yy, yz, zz = moments

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from range_seg_ros.compiled import kernel
+from range_seg_ros.kernels.compiled import allocating_kernel
 from range_seg_ros.published.pixels import FOUR_NEIGHBOUR_PAIRS
 from range_seg_ros.published.planes import MOMENTS, add_point, fit_plane
-from range_seg_ros.rays import Rays
+from range_seg_ros.sensing.rays import Rays
 
 _REFIT_GROWTH = 1.05  # a seed's normal is fitted again when its area has grown by this factor
 
@@ -124,7 +124,7 @@ def _absorb_small(regions: _Regions, t_area: int) -> None:
                 regions.remove(region)
 
 
-@kernel
+@allocating_kernel
 def _sum_regions(
     labels: NDArray[np.int32], count: int, depth: NDArray[np.float32], rays: Rays
 ) -> NDArray[np.float64]:

@@ -14,7 +14,7 @@ from range_seg_ros.published.mixtures import (
 from range_seg_ros.published.normals import find_normals
 from range_seg_ros.published.pixels import depth_of
 from range_seg_ros.published.regions import connect_regions, merge_regions
-from range_seg_ros.rays import Rays
+from range_seg_ros.sensing.rays import Rays
 
 
 def published_regions(

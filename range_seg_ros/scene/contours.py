@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import allocating_helper, allocating_kernel, signed
 
 _TOLERANCE = 2.0  # pixels by which a polygon may cut a border; sensors fray edges by about this
 SMALLEST_HOLE = 64  # pixels; smaller ones are dropouts, not things
@@ -11,7 +11,7 @@ _LONG_SPAN = 512  # corners; cutting one tooth at a time off a longer comb takes
 _CHUNK = 32  # pixels compared at once in search of a border
 
 
-@kernel
+@allocating_kernel
 def trace_borders(labels: NDArray, wanted: NDArray) -> tuple[NDArray, NDArray]:
     """The loops round each label for which `wanted[label]` is set.
 
@@ -44,7 +44,7 @@ def trace_borders(labels: NDArray, wanted: NDArray) -> tuple[NDArray, NDArray]:
     return corners[:used], loops[:count]
 
 
-@helper
+@allocating_helper
 def _walk(
     labels: NDArray, traced: NDArray, x0: int, y0: int, corners: NDArray, end: int
 ) -> tuple[int, int]:
@@ -65,12 +65,12 @@ def _walk(
             return end, area
 
 
-@helper
+@allocating_helper
 def _label_at(labels: NDArray, x: int, y: int) -> int:
     return labels[y, x] if 0 <= x < labels.shape[1] and 0 <= y < labels.shape[0] else 0
 
 
-@helper
+@allocating_helper
 def _simplify(corners: NDArray, start: int, end: int) -> int:
     """Douglas and Peucker's method on a closed loop, in place. Gives the loop's new end."""
     ahead = np.empty(end - start + 1, np.int64)  # corners to keep that are yet to be reached

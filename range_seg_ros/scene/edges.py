@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.holes import widest_shadow
 from range_seg_ros.boundaries.neighbours import AXES, DX, DY, at
-from range_seg_ros.compiled import helper, kernel
-from range_seg_ros.flags import list_flagged, row_of_flags
-from range_seg_ros.frame import Frame
-from range_seg_ros.scene.creases import find_creases
+from range_seg_ros.kernels.arrays import Bytes, Doubles, Ints
+from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged
+from range_seg_ros.scene.creases import mark_creases
+from range_seg_ros.scene.findings import FoundSurfaces
+from range_seg_ros.sensing.observation import Observation
 
 _LEAST_SHARE = 0.5  # of a boundary pixel's largest step; a smaller one stays on its own surface
 
@@ -32,22 +34,21 @@ _OCCLUDING, _OCCLUDED, _MISSING = (
 
 
 def classify_edges(
-    frame: Frame,
+    observation: Observation,
     labels: NDArray[np.uint16],
     boundaries: NDArray[np.uint8],
-    normals: NDArray[np.float32],
+    found: FoundSurfaces,
     min_step: float,
 ) -> NDArray[np.uint8]:
     """An image of `Edge` values."""
     edges = np.empty(labels.shape, np.uint8)
-    rows, columns = np.empty((2, labels.size), np.int32)
-    count = _mark_missing(frame.inverse, boundaries, edges, rows, columns)
-    occlusions = boundaries.copy()
+    inverse, marked = observation.inverse, np.empty(labels.size, np.int32)
+    count = _mark_missing(inverse, boundaries, cleared_flags(labels.shape[1]), marked, edges)
+    occlusions, memory = boundaries.copy(), (np.empty(AXES, np.int32), np.empty(AXES))
     _mark_occlusions(
-        frame.inverse, frame.camera.fx, min_step, rows[:count], columns[:count], edges, occlusions
+        inverse, (observation.camera.fx, min_step), marked[:count], memory, edges, occlusions
     )
-    pixels, convex = find_creases(frame, labels, normals, occlusions, rows, columns)
-    edges.ravel()[pixels] = np.where(convex, np.uint8(Edge.CONVEX), np.uint8(Edge.CONCAVE))
+    mark_creases(labels, found, occlusions, (Edge.CONVEX.value, Edge.CONCAVE.value), edges)
     return edges
 
 
@@ -55,13 +56,12 @@ def classify_edges(
 def _mark_missing(
     inverse: NDArray[np.float32],
     boundaries: NDArray[np.uint8],
+    flags: Bytes,
+    marked: Ints,
     edges: NDArray[np.uint8],
-    rows: NDArray[np.int32],
-    columns: NDArray[np.int32],
 ) -> int:
     """Fill `edges` with MISSING and NONE. On the way, list and count the boundary pixels."""
     height, width = inverse.shape
-    flags, words = row_of_flags(width)
     count = 0
     for y in range(height):
         above, own, below = inverse[max(y - 1, 0)], inverse[y], inverse[min(y + 1, height - 1)]
@@ -72,24 +72,23 @@ def _mark_missing(
             edges[y, x] = _MISSING if own[x] > 0 == min(own[inner], above[x], below[x]) else 0
         for x in range(width):
             flags[x] = boundaries[y, x] & 1
-        count = list_flagged(words, y, rows, columns, count)
+        count = list_flagged(flags, y * width, marked, count)
     return count
 
 
 @kernel
 def _mark_occlusions(
     inverse: NDArray[np.float32],
-    focal: float,
-    min_step: float,
-    rows: NDArray[np.int32],
-    columns: NDArray[np.int32],
+    scales: tuple[float, float],
+    marked: Ints,
+    memory: tuple[Ints, Doubles],
     edges: NDArray[np.uint8],
     occlusions: NDArray[np.uint8],
 ) -> None:
     """Mark the listed boundary pixels and those behind them, in `edges` and in a mask."""
-    spans, steps = np.zeros(AXES, np.int64), np.zeros(AXES)
-    for i in range(len(rows)):
-        y, x = rows[i], columns[i]
+    (focal, min_step), (spans, steps) = scales, memory
+    for place in marked:
+        y, x = divmod(place, inverse.shape[1])
         edges[y, x] = _OCCLUDING
         least = min_step * inverse[y, x]
         for d in range(AXES):

@@ -1,12 +1,13 @@
 """A plane cannot occlude itself: boundaries well inside one are steps of the sensor's own."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.neighbours import DX, DY
-from range_seg_ros.compiled import kernel, signed
-from range_seg_ros.flags import list_flagged, row_of_flags
-from range_seg_ros.scene.tracking import LAST_ID
+from range_seg_ros.kernels.arrays import ByteImage, Bytes, Ints, LabelImage, Records
+from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged
+from range_seg_ros.kernels.painting import LAST_ID
+from range_seg_ros.surfaces.patches import PLANE
 
 # Only a floor, wall or table is sure enough to overrule a step.
 _LEAST_SHARE = 0.05  # of the image
@@ -14,32 +15,35 @@ _ROUGHEST = 0.02  # its residual, as a share of its distance from the camera
 _INSIDE = (1, 2, 4)  # pixels away in eight directions; a border may be off by a pixel or two
 
 
-def clear_false_steps(boundaries: NDArray, labels: NDArray, table: NDArray) -> None:
-    """Erase them from `boundaries`. Stereo cameras leave such streaks on floors and walls."""
-    is_plane = np.zeros(LAST_ID + 1, np.bool_)
-    large = table[: np.count_nonzero(table["pixels"] >= _LEAST_SHARE * labels.size)]
-    is_plane[large["label"]] = (large["kind"] == 0) & (large["rms"] < _ROUGHEST * large["offset"])
-    _clear(boundaries, labels, is_plane)
+def without_false_steps(boundaries: ByteImage, labels: LabelImage, table: Records) -> ByteImage:
+    """Stereo cameras leave such streaks on floors and walls."""
+    kept, width = boundaries.copy(), labels.shape[1]
+    memory = np.zeros(LAST_ID + 1, np.uint8), cleared_flags(width), np.empty(width, np.int32)
+    _clear(labels, table, memory, kept)
+    return kept
 
 
 @kernel
-def _clear(boundaries: NDArray, labels: NDArray, is_plane: NDArray) -> None:
-    height, width = labels.shape
-    flags, words = row_of_flags(width)
-    rows, columns = np.empty(width, np.int32), np.empty(width, np.int32)
+def _clear(
+    labels: LabelImage, table: Records, memory: tuple[Bytes, Bytes, Ints], boundaries: ByteImage
+) -> None:
+    (height, width), (is_plane, flags, columns) = labels.shape, memory
+    for row in table:
+        is_sure = row.pixels >= _LEAST_SHARE * labels.size and row.rms < _ROUGHEST * row.offset
+        is_plane[row.label] = is_sure and row.kind == PLANE
     for y in range(height):
         for x in range(width):
             flags[x] = boundaries[y, x] & 1
-        for i in range(list_flagged(words, y, rows, columns, signed(0))):
+        for i in range(list_flagged(flags, signed(0), columns, signed(0))):
             x = columns[i]
             own = labels[y, x]
-            inside = is_plane[own]
+            inside = is_plane[own] > 0
             for distance in _INSIDE:
                 if not inside:
                     break
                 for d in range(len(DY)):
                     v = min(max(y + distance * DY[d], 0), height - 1)
                     u = min(max(x + distance * DX[d], 0), width - 1)
-                    inside &= labels[np.uint64(v), np.uint64(u)] == own
+                    inside &= labels[v, u] == own
             if inside:
                 boundaries[y, x] = 0

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import gap_unit
-from range_seg_ros.boundaries.step_noise import StepNoise, fit_step_noise
-from range_seg_ros.compiled import Scalar, helper, kernel
-from range_seg_ros.frame import Frame
+from range_seg_ros.kernels.compiled import Scalar, allocating_kernel, helper
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
 from range_seg_ros.scene.hole_filling import fill_holes
 from range_seg_ros.scene.refit import refit
 from range_seg_ros.scene.residuals import PATCH, noise_unit, residual_noise, residuals
+from range_seg_ros.sensing.noise import Noise
+from range_seg_ros.sensing.observation import Observation
 
 # Up to the first of these many sigmas a residual is noise; from the second it is kept whole.
 _PATCH_NOISE, _PATCH_DETAIL = 2.5, 4.0
@@ -21,29 +21,28 @@ _FLYING_SPAN = np.float32(5)  # times that, between those neighbours; less may b
 
 
 def fitted_depth(
-    frame: Frame,
+    observation: Observation,
+    noise: Noise,
     labels: NDArray[np.uint16],
     boundaries: NDArray[np.uint8],
     surfaces: FittedSurfaces,
 ) -> NDArray[np.float32]:
     """Metres, NaN where unknown. Pixels of no surface keep their measured depth."""
-    inverse = frame.inverse
+    inverse = observation.inverse
     residual, depth = np.empty_like(inverse), np.empty_like(inverse)
-    residuals(inverse, frame.rays.x, frame.rays.y, *surfaces, residual)
-    noise = fit_step_noise(inverse, frame.depth_step)
-    runs, owners, quadrics = surfaces
-    refit(inverse, frame.rays.x, frame.rays.y, runs, owners, len(quadrics), noise, residual)
+    residuals(inverse, observation.rays, surfaces, residual)
+    refit(inverse, observation.rays, surfaces, noise, residual)
     _move(inverse, residual, labels, noise, *residual_noise(inverse, residual, noise), depth)
-    fill_holes(inverse, labels, boundaries, runs, noise, depth)
+    fill_holes(inverse, labels, boundaries, surfaces.runs, noise, depth)
     return depth
 
 
-@kernel
+@allocating_kernel
 def _move(
     inverse: NDArray[np.float32],
     residual: NDArray[np.float32],
     labels: NDArray[np.uint16],
-    noise: StepNoise,
+    noise: Noise,
     pixel_sigma: float,
     patch_sigma: float,
     depth: NDArray[np.float32],

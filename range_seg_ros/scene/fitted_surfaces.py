@@ -1,47 +1,52 @@
-"""Which fitted surface each run of pixels belongs to, and where their rays meet it."""
+"""Which fitted shape each run of pixels lies on."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper
+from range_seg_ros.kernels.arrays import Ids, Ints, Records
+from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.painting import repainted
+from range_seg_ros.kernels.records import write_numbers
+from range_seg_ros.scene.findings import FoundSurfaces
 from range_seg_ros.scene.runs import label_runs
+from range_seg_ros.surfaces.quadric import TERMS
+from range_seg_ros.surfaces.regions import shape_of
 
-# As in surfaces/models.py, but held in registers: loops that read them from an array do not
-# vectorise, and take five times as long.
-Quadric = tuple[float, ...]
+# A curved surface's own quadric serves if its scatter is under a ratio times that of its facets
+# about theirs, plus some variances. Otherwise each facet keeps its shape.
+_RATIO, _SLACK = 1.5, 0.5
+
+Quadrics = Annotated[NDArray[np.float64], "shapes, TERMS"]
 
 
 class FittedSurfaces(NamedTuple):
-    """The label image as runs, and the surface of each."""
-
-    runs: NDArray[np.uint32]  # image row, start, end, label
-    owners: NDArray[np.int32]  # per run, its row of `quadrics`; -1 for no surface
-    quadrics: NDArray[np.float64]
+    runs: Records  # of RUN. A run's label is its shape, and 0 where there is no surface
+    quadrics: Quadrics
+    ids: Ids  # of each shape's surface
 
 
-def fitted_surfaces(labels: NDArray[np.uint16], table: NDArray) -> FittedSurfaces:
-    runs = label_runs(labels)
-    rows = np.zeros(int(table["label"].max(initial=0)) + 1, np.int32)
-    rows[table["label"]] = np.arange(1, len(table) + 1)
-    return FittedSurfaces(runs, rows.take(runs[:, 3]) - 1, table["quadric"].copy())
+def fitted_surfaces(found: FoundSurfaces) -> FittedSurfaces:
+    count, surface_of = len(found.facets), found.partition.numbers
+    shape_numbers, quadrics = np.zeros(count, np.uint16), np.zeros((count, TERMS))
+    ids, nodes = found.ids[surface_of], found.partition.graph.nodes
+    _choose_shapes(found.facets, surface_of, (nodes, *found.shapes), shape_numbers, quadrics)
+    runs = label_runs(repainted(found.facet_image, shape_numbers * (ids > 0)))
+    return FittedSurfaces(runs, quadrics, ids)
 
 
-@helper
-def quadric_of(quadrics: NDArray[np.float64], owner: int) -> Quadric:
-    return to_fixed_tuple(quadrics[owner], 10)  # type: ignore[call-arg]
-
-
-@helper
-def is_plane(q: Quadric) -> bool:
-    return abs(q[0]) + abs(q[1]) + abs(q[2]) + abs(q[3]) + abs(q[4]) + abs(q[5]) == 0
-
-
-@helper
-def inverse_on_curved(q: Quadric, x: float, y: float) -> float:
-    """The inverse depth at which a ray meets the visible side, or passes closest to it."""
-    square = (q[0] * x + q[3] * y + q[4]) * x + (q[1] * y + q[5]) * y + q[2]
-    linear = q[6] * x + q[7] * y + q[8]
-    return (np.sqrt(max(linear * linear - 4 * square * q[9], 0.0)) - linear) / (2 * q[9])
+@kernel
+def _choose_shapes(
+    facets: Records,
+    surface_of: Ints,
+    surfaces: tuple[Records, Records, Records],
+    numbers: Ids,
+    quadrics: Quadrics,
+) -> None:
+    nodes, fits, measures = surfaces
+    for i in range(1, len(facets)):
+        fit, sums = fits[surface_of[i]], nodes[surface_of[i]].sums
+        is_whole = not fit.curved or fit.scatter < _RATIO * sums.scatter / sums.count + _SLACK
+        numbers[i] = measures[surface_of[i]].first_facet if is_whole else i
+        write_numbers(quadrics[i], 0, shape_of(fit if is_whole else facets[i]))

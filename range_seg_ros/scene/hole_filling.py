@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import gap_unit
-from range_seg_ros.boundaries.step_noise import StepNoise, noise_at
-from range_seg_ros.compiled import Scalar, helper, kernel
+from range_seg_ros.kernels.arrays import Records
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel
+from range_seg_ros.sensing.noise import Noise, pixel_noise
 
 WIDEST_HOLE = 12  # pixels, each way
 _MOST_DISAGREEMENT = 0.005  # share of depth, between a hole's row and its column, unless noisier
@@ -16,8 +17,8 @@ def fill_holes(
     inverse: NDArray[np.float32],
     labels: NDArray[np.uint16],
     boundaries: NDArray[np.uint8],
-    runs: NDArray[np.uint32],
-    noise: StepNoise,
+    runs: Records,
+    noise: Noise,
     depth: NDArray[np.float32],
 ) -> None:
     """Interpolate the fitted depth where a hole's row and column end on one surface, and agree.
@@ -25,9 +26,9 @@ def fill_holes(
     No end may be an occlusion boundary, since a surface such as a bowl can hide part of itself.
     """
     height, width = labels.shape
-    for i in range(len(runs)):
-        y, left, right = np.int64(runs[i, 0]), np.int64(runs[i, 1]) - 1, np.int64(runs[i, 2])
-        if runs[i, 3] != 0 or left < 0 or right == width or right - left > WIDEST_HOLE + 1:
+    for run in runs:
+        y, left, right = np.int64(run.row), np.int64(run.start) - 1, np.int64(run.end)
+        if run.label != 0 or left < 0 or right == width or right - left > WIDEST_HOLE + 1:
             continue
         label = labels[y, left]
         if labels[y, right] != label or boundaries[y, left] | boundaries[y, right]:
@@ -44,7 +45,9 @@ def fill_holes(
                 continue
             across = _interpolated(depth[y, left], depth[y, right], (x - left) / (right - left))
             down = _interpolated(depth[top, x], depth[bottom, x], (y - top) / (bottom - top))
-            if abs(across - down) < gap_unit(across, noise_at(noise, across), _MOST_DISAGREEMENT):
+            if abs(across - down) < gap_unit(
+                across, pixel_noise(noise, across), _MOST_DISAGREEMENT
+            ):
                 depth[y, x] = 2 / (across + down)
 
 

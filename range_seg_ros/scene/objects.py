@@ -1,20 +1,16 @@
-"""Objects: things that could be picked up, with steady ids, their supports and their boxes."""
+"""Objects as users see them: an image of ids, and a list."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.frame import Frame
-from range_seg_ros.noise import Noise
-from range_seg_ros.painting import repaint
-from range_seg_ros.scene.boxes import oriented_boxes
-from range_seg_ros.scene.grouping import group_surfaces
-from range_seg_ros.scene.groups import Group
-from range_seg_ros.scene.supports import find_supports
-from range_seg_ros.scene.tracking import LAST_ID
+from range_seg_ros.kernels.arrays import LabelImage
+from range_seg_ros.kernels.painting import repainted
+from range_seg_ros.scene.findings import FoundParts
+from range_seg_ros.tracking.tracker import FoundObjects
 
-_SLIVER = 0.1  # share of its thing; smaller surfaces wander from thing to thing
+_CUT = 1.5  # scan lines that must end at the image's edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,66 +24,47 @@ class SceneObject:
     center: NDArray[np.float64]  # of its box
     rotation: NDArray[np.float64]  # columns are the box's axes: long, short, and up
     size: NDArray[np.float64]  # along those axes
+    score: float  # the chance that this is one whole real object
+    rests_on: tuple[int, ...]  # the labels of the objects directly under it
+    covered_by: tuple[int, ...]  # and of those that lie on it
+    cut: bool  # whether it runs out of the image
+    age: float  # seconds since its label was first given
 
 
-class Objects:
-    """The objects of one frame. `tracks` has a TRACK for each row of `table`."""
-
-    def __init__(
-        self, labels: NDArray, table: NDArray, tracks: NDArray, frame: Frame, noise: Noise
-    ) -> None:
-        self._labels, self._table, self._frame = labels, table, frame
-        self._rows = np.zeros(LAST_ID + 1, np.uint16)
-        self._rows[table["label"]] = np.arange(len(table))
-        things = group_surfaces(labels, self._rows, table, frame, noise)
-        self._things = sorted(things, key=lambda thing: -thing.pixels)
-        self._ids = _steady_ids(self._things, tracks)
-
-    def paint(self) -> NDArray[np.uint16]:
-        labels, ids = self._table["label"].tolist(), np.zeros(LAST_ID + 1, np.uint16)
-        for thing, label in zip(self._things, self._ids, strict=True):
-            for face in thing.faces:
-                ids[labels[face.row]] = label
-        image = np.empty_like(self._labels)
-        repaint(self._labels, ids, image)
-        return image
-
-    def describe(self) -> list[SceneObject]:
-        """Largest first."""
-        things, labels = self._things, self._table["label"].tolist()
-        supports = find_supports(things)
-        boxes = oriented_boxes(things, supports, self._labels, self._rows, self._table, self._frame)
-        return [
-            SceneObject(
-                label,
-                thing.pixels,
-                tuple(labels[face.row] for face in sorted(thing.faces)),
-                labels[support.row] if support else 0,
-                center=box[0],
-                rotation=box[2:].T,
-                size=box[1],
-            )
-            for label, thing, support, box in zip(self._ids, things, supports, boxes, strict=True)
-        ]
+def paint_objects(parts: FoundParts, found: FoundObjects) -> LabelImage:
+    ids = found.ids[found.thing_of] * (parts.pixels > 0)
+    return repainted(parts.facet_image, ids[parts.part_of])
 
 
-def _steady_ids(things: list[Group], tracks: NDArray) -> list[int]:
-    """Name each thing after the oldest family among its surfaces, or else its oldest surface.
-
-    No object is remembered, so the ids are the same whether or not earlier ones were read.
-    """
-    history = tracks[["family_born", "born", "family", "label"]].tolist()
-    claims = []
-    for index, thing in enumerate(things):
-        for face in thing.faces:
-            family_born, born, family, label = history[face.row]
-            is_minor = face.pixels < _SLIVER * thing.pixels
-            claims.append((is_minor, family_born, born, family, index))
-            claims.append((is_minor, born, born, label, index))
-    ids, used = [0] * len(things), set()
-    for *_, label, index in sorted(claims):
-        if not ids[index] and label not in used:
-            ids[index] = label
-            used.add(label)
-    spare = (label for label in range(LAST_ID, 0, -1) if label not in used)
-    return [label or next(spare) for label in ids]
+def list_objects(parts: FoundParts, found: FoundObjects) -> list[SceneObject]:
+    """Largest first."""
+    things, tracks, ids = found.things, found.tracks, found.ids.tolist()
+    surfaces: list[dict[int, None]] = [{} for _ in ids]
+    order = np.argsort(-parts.pixels, kind="stable")[: np.count_nonzero(parts.pixels)]
+    for row, label in zip(
+        found.thing_of[order].tolist(), parts.surface_ids[order].tolist(), strict=True
+    ):
+        surfaces[row][label] = None
+    below: list[list[int]] = [[] for _ in ids]
+    above: list[list[int]] = [[] for _ in ids]
+    for upper, lower in found.stacked.tolist():
+        if ids[upper] and ids[lower]:
+            below[upper].append(ids[lower])
+            above[lower].append(ids[upper])
+    box = tracks["box"]
+    columns = zip(
+        ids,
+        np.bincount(found.thing_of, parts.pixels, len(ids)).astype(int).tolist(),
+        map(tuple, surfaces),
+        parts.surface_ids[things["support"]].tolist(),
+        box["center"].copy(),
+        np.stack((box["long"], box["short"], box["up"]), axis=2),
+        box["size"].copy(),
+        (1 / (1 + np.exp(-things["whole"]))).tolist(),
+        map(tuple, below),
+        map(tuple, above),
+        (found.groups.partition.graph.nodes["sums"]["cut"][things["group"]] > _CUT).tolist(),
+        (tracks["base"]["seen"] - tracks["base"]["born"]).tolist(),
+        strict=True,
+    )
+    return sorted((SceneObject(*row) for row in columns if row[0]), key=lambda thing: -thing.pixels)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.rays import Rays
+from range_seg_ros.kernels.painting import LAST_ID
 from range_seg_ros.scene.contours import SMALLEST_HOLE, trace_borders
-from range_seg_ros.scene.tracking import LAST_ID
+from range_seg_ros.sensing.rays import Rays
 
 _MOST_ISLANDS = 8  # for each plane, which bounds the time for each hole
 _LEAST_SLOPE = 0.02  # of a ray to its plane; a corner at the horizon would lie at infinity

@@ -3,14 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
-from range_seg_ros.frame import Frame
+from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.sensing.observation import Observation
 
 
-def measured_points(frame: Frame) -> NDArray[np.float32]:
+def measured_points(observation: Observation) -> NDArray[np.float32]:
     """H x W x 3 in metres, NaN where there is no depth."""
-    points = np.empty((*frame.inverse.shape, 3), np.float32)
-    _project(frame.inverse.ravel(), frame.rays.x.ravel(), frame.rays.y.ravel(), points.ravel())
+    points = np.empty((*observation.inverse.shape, 3), np.float32)
+    _project(
+        observation.inverse.ravel(),
+        observation.rays.x.ravel(),
+        observation.rays.y.ravel(),
+        points.ravel(),
+    )
     return points
 
 

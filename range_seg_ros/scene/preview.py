@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.compiled import Scalar, helper, kernel
-from range_seg_ros.scene.fitted_surfaces import FittedSurfaces, is_plane, quadric_of
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel
+from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
+from range_seg_ros.surfaces.quadric import is_plane, quadric_in
 
 _UNLABELLED = 70  # grey; no depth is black, and the boundary mask sets every bit to give white
 _LIGHT = np.array([-0.35, -0.5, -0.79], np.float32)  # towards a lamp above and left of the camera
@@ -25,29 +26,27 @@ def draw_preview(
     height, width = inverse.shape
     picture = np.empty((height, width, 3), np.uint8)
     rows = (height, 3 * width)
-    _paint(inverse, *surfaces, normals.reshape(rows), boundaries, picture.reshape(rows))
+    _paint(inverse, surfaces, normals.reshape(rows), boundaries, picture.reshape(rows))
     return picture
 
 
 @kernel
 def _paint(
     inverse: NDArray[np.float32],
-    runs: NDArray[np.uint32],
-    owners: NDArray[np.int32],
-    quadrics: NDArray[np.float64],
+    surfaces: FittedSurfaces,
     normals: NDArray[np.float32],
     boundaries: NDArray[np.uint8],
     picture: NDArray[np.uint8],
 ) -> None:
-    for i in range(len(runs)):
-        y, start, end, label = runs[i, 0], runs[i, 1], runs[i, 2], runs[i, 3]
+    for run in surfaces.runs:
+        y, start, end, label = run.row, run.start, run.end, surfaces.ids[run.label]
         if label == 0:
             for x in range(start, end):
                 grey = boundaries[y, x] | (_UNLABELLED if inverse[y, x] > 0 else 0)
                 picture[y, 3 * x] = picture[y, 3 * x + 1] = picture[y, 3 * x + 2] = grey
             continue
         red, green, blue = _channel(label, 0), _channel(label, 1), _channel(label, 2)
-        if is_plane(quadric_of(quadrics, owners[i])):
+        if is_plane(quadric_in(surfaces.quadrics[run.label])):
             shade = _shade(
                 normals[y, 3 * start], normals[y, 3 * start + 1], normals[y, 3 * start + 2]
             )

@@ -4,9 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.neighbours import at
-from range_seg_ros.boundaries.step_noise import StepNoise, noise_at, sample_position
-from range_seg_ros.compiled import Scalar, helper, kernel
-from range_seg_ros.scene.fitted_surfaces import inverse_on_curved, is_plane, quadric_of
+from range_seg_ros.kernels.compiled import Scalar, allocating_kernel, helper
+from range_seg_ros.kernels.numbers import sample_position
+from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
+from range_seg_ros.sensing.noise import Noise, pixel_noise
+from range_seg_ros.sensing.rays import Rays
+from range_seg_ros.surfaces.quadric import inverse_on_quadric, is_plane, quadric_in
 
 PATCH = 5  # pixels across the window in which residuals are averaged to find faint detail
 _SAMPLES = 600  # their median is good to about 5%
@@ -17,41 +20,39 @@ _SIGMAS_AT_MEDIAN = 0.6745
 _MOST_WAVINESS = 3.0
 
 
-@kernel
+@allocating_kernel
 def residuals(
     inverse: NDArray[np.float32],
-    ray_x: NDArray[np.float32],
-    ray_y: NDArray[np.float32],
-    runs: NDArray[np.uint32],
-    owners: NDArray[np.int32],
-    quadrics: NDArray[np.float64],
+    rays: Rays,
+    surfaces: FittedSurfaces,
     residual: NDArray[np.float32],
 ) -> None:
     """Write measured less fitted inverse depth, and 0 where there is no surface."""
-    for i in range(len(runs)):
-        y, start, end, owner = runs[i, 0], runs[i, 1], runs[i, 2], owners[i]
-        if owner < 0:
+    ray_x, ray_y = rays
+    for run in surfaces.runs:
+        y, start, end = run.row, run.start, run.end
+        if run.label == 0:
             for x in range(start, end):
                 residual[y, x] = 0
             continue
-        q = quadric_of(quadrics, owner)
+        q = quadric_in(surfaces.quadrics[run.label])
         if is_plane(q):
-            a, b, c = np.float32(-q[6] / q[9]), np.float32(-q[7] / q[9]), np.float32(-q[8] / q[9])
+            a, b, c = np.float32(-q.x), np.float32(-q.y), np.float32(-q.z)
             for x in range(start, end):
                 residual[y, x] = inverse[y, x] - (a * ray_x[y, x] + b * ray_y[y, x] + c)
         else:
             for x in range(start, end):
-                fitted = inverse_on_curved(q, ray_x[y, x], ray_y[y, x])
+                fitted = inverse_on_quadric(q, ray_x[y, x], ray_y[y, x])
                 residual[y, x] = inverse[y, x] - fitted
 
 
 @helper
-def noise_unit(noise: StepNoise, inverse: Scalar) -> Scalar:
-    return max(noise_at(noise, inverse), _LEAST_NOISE * inverse)
+def noise_unit(noise: Noise, inverse: Scalar) -> Scalar:
+    return max(pixel_noise(noise, inverse), _LEAST_NOISE * inverse)
 
 
 def residual_noise(
-    inverse: NDArray[np.float32], residual: NDArray[np.float32], noise: StepNoise
+    inverse: NDArray[np.float32], residual: NDArray[np.float32], noise: Noise
 ) -> tuple[float, float]:
     """The sigma of one pixel's residual and of a patch's mean, both in `noise_unit`s."""
     samples = _sample(inverse, residual, noise)
@@ -65,9 +66,9 @@ def residual_noise(
     )
 
 
-@kernel
+@allocating_kernel
 def _sample(
-    inverse: NDArray[np.float32], residual: NDArray[np.float32], noise: StepNoise
+    inverse: NDArray[np.float32], residual: NDArray[np.float32], noise: Noise
 ) -> NDArray[np.float32]:
     height, width = inverse.shape
     samples = np.zeros((_SAMPLES, 2), np.float32)

@@ -1,75 +1,87 @@
-"""Give every cell a component of the mixture, with its neighbours as a prior."""
+"""Give every cell the likeliest component of the mixture, with its neighbours as a prior."""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from range_seg_ros.clustering.em import MEAN_X, MEAN_Y
-from range_seg_ros.compiled import kernel
-from range_seg_ros.surfaces.mixture import direction
-from range_seg_ros.surfaces.sheet import (
-    HEIGHT,
-    LEVEL,
-    NO_CLASS,
-    NX,
-    NY,
-    NZ,
-    SIGMA,
-    X_PER_U,
-    Sheet,
-    Span,
-)
+from range_seg_ros.clustering.directions import projected
+from range_seg_ros.clustering.em import Mixture
+from range_seg_ros.kernels.arrays import CellInts, Floats, Ints, Record
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.numbers import bits_of
+from range_seg_ros.sensing.grid import CELL
+from range_seg_ros.surfaces.normals import CellMap
 
-_LIFT, _COMPONENT = 2.0, 127  # a key is a cosine plus 2, with the component in its lowest bits
-_BLOCK = 512  # cells compared with all means while they are in the fastest cache
-_PRIOR = 1.0  # how many deviations of its normal a cell gives up to side with a neighbour
+NO_CLASS = -1
+
+_BLUR = 0.005  # radians^2 added to each component's variance, since it was fitted to few normals
+_PRIOR = 1.0  # nats that a cell gives up to side with two neighbours, beyond its own noise
+
+_COMPONENT_BITS = 127  # a key is a cost, with the component in its lowest bits
+_BLOCK = 512  # cells compared with all components while they are in the fastest cache
+# A component as a cost: minus the logarithm of its weighted density, and positive.
+_COST = np.dtype([(name, np.float32) for name in ("x", "y", "xx", "xy", "yy", "least")])
 
 
-def classify(sheet: Sheet, components: NDArray, use_prior: bool) -> None:
-    """Each cell takes the nearest mean, unless noise could explain its neighbours' as well."""
-    _classify(sheet.cells, components, sheet.span, use_prior, sheet.classes)
+class _Block(NamedTuple):
+    x: Floats  # the normals, projected
+    y: Floats
+    keys: Ints
+
+
+def classify(cell_map: CellMap, mixture: Mixture) -> CellInts:
+    """Each cell's component, or NO_CLASS where it has no normal."""
+    classes = np.full(cell_map.grid.x.size, NO_CLASS, np.int32)
+    if len(mixture):
+        costs = np.empty(len(mixture), _COST)
+        _as_costs(mixture, costs)
+        x, y = np.empty((2, _BLOCK), np.float32)
+        block = _Block(x, y, np.empty(_BLOCK, np.int32))
+        _classify(cell_map, costs, block, classes)
+    return classes
 
 
 @kernel
-def _classify(
-    cells: NDArray, components: NDArray, span: Span, use_prior: bool, classes: NDArray
-) -> None:
-    first, end, stride, size = span
-    means = np.empty((components.shape[0], 3), np.float32)
-    for k in range(means.shape[0]):
-        means[k, 0], means[k, 1], means[k, 2] = direction(
-            components[k, MEAN_X], components[k, MEAN_Y]
-        )
-    # Positive floats sort like their bits, so one maximum finds both the cosine and the component.
-    keys = np.empty(_BLOCK, np.int32)
-    nearest = keys.view(np.float32)
-    for block in range(first, end, _BLOCK):
-        start, length = np.uint64(block), min(_BLOCK, end - block)
+def _as_costs(mixture: Mixture, costs: Record) -> None:
+    for k in range(len(mixture)):
+        part, cost = mixture[k], costs[k]
+        xx, xy, yy = part["var_x"] + _BLUR, part["cov_xy"], part["var_y"] + _BLUR
+        determinant = xx * yy - xy * xy
+        cost.x, cost.y = part["mean_x"], part["mean_y"]
+        cost.xx, cost.xy, cost.yy = yy / determinant / 2, -xy / determinant, xx / determinant / 2
+        cost.least = np.log(np.sqrt(determinant) / _BLUR / (part["weight"] + 1e-9)) + 1e-3
+
+
+@helper
+def _cost(cost: Record, x: Scalar, y: Scalar) -> Scalar:
+    dx, dy = x - cost.x, y - cost.y
+    return cost.least + dx * (cost.xx * dx + cost.xy * dy) + cost.yy * dy * dy
+
+
+@kernel
+def _classify(cell_map: CellMap, costs: Record, block: _Block, classes: CellInts) -> None:
+    grid, cells, _, normals = cell_map
+    for start in range(cells.first, cells.end, _BLOCK):
+        length = min(_BLOCK, cells.end - start)
         for i in range(length):
-            keys[i] = 0
-        for k in range(means.shape[0]):
-            x, y, z = means[k, 0], means[k, 1], means[k, 2]
+            cell = start + i
+            block.x[i], block.y[i] = projected(normals.x[cell], normals.y[cell], normals.z[cell])
+            block.keys[i] = np.iinfo(np.int32).max
+        # Positive floats sort like their bits, so one minimum finds the cost and the component.
+        for k in range(len(costs)):
             for i in range(length):
-                cell = start + np.uint64(i)
-                lifted = (
-                    np.float32(_LIFT)
-                    + x * cells[NX, cell]
-                    + y * cells[NY, cell]
-                    + z * cells[NZ, cell]
-                )
-                keys[i] = max(
-                    keys[i], np.int32(np.float32(lifted).view(np.int32) & ~_COMPONENT | k)
-                )
+                key = bits_of(_cost(costs[k], block.x[i], block.y[i])) & ~_COMPONENT_BITS | k
+                block.keys[i] = min(block.keys[i], np.int32(key))
         for i in range(length):
-            cell = start + np.uint64(i)
-            classes[cell] = keys[i] & _COMPONENT if cells[LEVEL, cell] > 0 else NO_CLASS
-        for i in range(length if use_prior else 0):
-            at = block + i
-            own, other = classes[np.uint64(at)], classes[np.uint64(at - 1)]
-            if own == other or own == NO_CLASS or other != classes[at - stride] or other < 0:
-                continue
-            width = (size << int(cells[LEVEL, at])) * cells[X_PER_U, at]
-            doubt = _PRIOR * cells[SIGMA, at] / (cells[HEIGHT, at] * width)  # radians
-            cosine = means[other, 0] * cells[NX, at] + means[other, 1] * cells[NY, at]
-            cosine += means[other, 2] * cells[NZ, at]
-            if 2 * (nearest[i] - _LIFT - cosine) < doubt * doubt:
-                classes[at] = other
+            likeliest = block.keys[i] & _COMPONENT_BITS
+            classes[start + i] = likeliest if normals.level[start + i] else NO_CLASS
+        for i in range(length):
+            cell = start + i
+            own, other = classes[cell], classes[cell - 1]
+            if (own != other) & (other == classes[cell - grid.stride]) & (min(own, other) >= 0):
+                width = single(CELL << normals.level[cell]) * grid.x_per_u[cell]
+                doubt = normals.sigma[cell] / (normals.inverse[cell] * width)  # radians
+                x, y = block.x[i], block.y[i]
+                loss = _cost(costs[other], x, y) - _cost(costs[own], x, y)
+                if loss < _PRIOR + costs[other].xx * doubt * doubt:
+                    classes[cell] = other

@@ -1,25 +1,18 @@
 """The rules by which flat regions merge."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
-from range_seg_ros.surfaces.contacts import SEAM, STEPS
-from range_seg_ros.surfaces.merging import ROUNDS, absorb, by_size, flattened, forest
-from range_seg_ros.surfaces.planes import (
-    GRAIN,
-    KIND,
-    NOISE,
-    PLANE,
-    RESIDUAL,
-    SCATTER,
-    N,
-    cosine_between,
-    joint_residual,
-)
-from range_seg_ros.surfaces.sheet import Sheet, Waves
-from range_seg_ros.surfaces.tolerances import waviness
+from range_seg_ros.kernels.arrays import Ints
+from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.solvers import fit_plane, pooled
+from range_seg_ros.sensing.grid import CELL_PIXELS
+from range_seg_ros.sensing.noise import waviness
+from range_seg_ros.surfaces.adjacency import Adjacency
+from range_seg_ros.surfaces.merging import absorb, by_size
+from range_seg_ros.surfaces.normals import CellMap
+from range_seg_ros.surfaces.regions import Regions, cosine_between, size_of
 
+_ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of the allowance: the surest merges go first
 _MERGE = 2.6  # deviations by which one plane may miss the smaller region, if the two are parallel
 _TURN = 10.0  # how fast that shrinks with one minus the cosine between them: to 0.65 at 30 degrees
 _STEPPED = 5.0  # the same with the share of their seam that is a step: waves have none, a book has
@@ -35,55 +28,46 @@ _BUMP_RATIO = 16.0  # a curved region so much smaller than a plane may be a wave
 _THIN = 2.0  # times the variance, for a strip of pixels, which runs through more waves than a patch
 
 
-def coplanar_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
+@kernel
+def coplanar_merges(
+    cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints
+) -> None:
     """Merge regions while one plane fits both within the noise."""
-    return _merge(regions, contacts, sheet.grid.size, sheet.waves)
+    table = regions.table
+    for share in _ROUNDS:
+        for pair in range(1, adjacency.pairs.used[0] + 1):
+            i, j = by_size(table, parent, adjacency, pair)
+            large, small = table[i], table[j]
+            m, n = size_of(large), size_of(small)
+            if i == j or n == 0 or small.curved:
+                continue
+            added = fit_plane(pooled(large.sums.moments, small.sums.moments)).residual
+            added -= large.residual + small.residual
+            seen = min(large.scatter * (1 - n / m), _MOST_SEEN)
+            variance = small.sums.noise / n * max(waviness(cell_map.noise, n * CELL_PIXELS), seen)
+            variance *= _THIN if small.thin else 1.0
+            stepped = adjacency.steps[pair] / (adjacency.seam[pair] + _SEAM_PRIOR)
+            doubt = 1 + _TURN * (1 - cosine_between(large, small)) + _STEPPED * stepped
+            if added < share * variance * (_MERGE**2 * n * m / (n + m) / doubt + _FLOOR):
+                absorb(table, parent, i, j)
 
 
-def warped_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
+@kernel
+def warped_merges(cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints) -> None:
     """Merge regions that run into a plane without a step and at a slight angle.
 
     Real sensors bend a table by many times their noise, most of all in the image's corners.
     """
-    return _merge_warped(regions, contacts)
-
-
-@kernel
-def _merge(regions: NDArray, contacts: NDArray, size: int, waves: Waves) -> NDArray:
-    parent = forest(regions.shape[0])
-    for share in ROUNDS:
-        for pair in range(contacts.shape[0]):
-            large, small = by_size(regions, parent, contacts, pair)
-            n, m = regions[small, N], regions[large, N]
-            if large == small or n == 0 or regions[small, KIND] != PLANE:
-                continue
-            turn = 1 - cosine_between(regions, large, small)
-            added = joint_residual(regions, large, small)
-            added -= regions[large, RESIDUAL] + regions[small, RESIDUAL]
-            seen = min(regions[large, SCATTER] * (1 - n / m), _MOST_SEEN)
-            variance = regions[small, NOISE] / n * max(waviness(n * size * size, waves), seen)
-            variance *= _THIN if regions[small, GRAIN] == 0 else 1.0  # a thin face has no cells
-            stepped = contacts[pair, STEPS] / (contacts[pair, SEAM] + _SEAM_PRIOR)
-            doubt = 1 + _TURN * turn + _STEPPED * stepped
-            if added < share * variance * (_MERGE**2 * n * m / (n + m) / doubt + _FLOOR):
-                absorb(regions, parent, large, small)
-    return flattened(parent)
-
-
-@kernel
-def _merge_warped(regions: NDArray, contacts: NDArray) -> NDArray:
-    parent = forest(regions.shape[0])
+    table = regions.table
     for _ in range(2):  # a region that has grown may take more
-        for pair in range(contacts.shape[0]):
-            large, small = by_size(regions, parent, contacts, pair)
-            if large == small or regions[large, KIND] != PLANE:
+        for pair in range(1, adjacency.pairs.used[0] + 1):
+            i, j = by_size(table, parent, adjacency, pair)
+            large, small = table[i], table[j]
+            smooth = adjacency.seam[pair] - _STEP_WEIGHT * adjacency.steps[pair]
+            if i == j or large.curved or smooth < _LEAST_SEAM * np.sqrt(size_of(small)):
                 continue
-            smooth = contacts[pair, SEAM] - _STEP_WEIGHT * contacts[pair, STEPS]
-            if smooth < _LEAST_SEAM * np.sqrt(regions[small, N]):
-                continue
-            ratio = regions[large, N] / regions[small, N]
+            ratio = size_of(large) / size_of(small)
             angle = min(_WARP_ANGLE * ratio**_WARP_POWER, _MOST_WARP)
-            flat = regions[small, KIND] == PLANE or ratio > _BUMP_RATIO
-            if flat and cosine_between(regions, large, small) > np.cos(np.radians(angle)):
-                absorb(regions, parent, large, small)
-    return flattened(parent)
+            flat = not small.curved or ratio > _BUMP_RATIO
+            if flat and cosine_between(large, small) > np.cos(np.radians(angle)):
+                absorb(table, parent, i, j)

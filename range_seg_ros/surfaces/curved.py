@@ -1,49 +1,45 @@
-"""Join the facets of a curved surface, and name its shape."""
+"""The rule by which the facets of a cylinder, a sphere or a like patch merge."""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel, signed
-from range_seg_ros.surfaces.growth import list_members
-from range_seg_ros.surfaces.merging import absorb, by_size, forest
-from range_seg_ros.surfaces.models import write_plane_as_quadric
-from range_seg_ros.surfaces.planes import (
-    COLUMNS,
+from range_seg_ros.kernels.arrays import Doubles, Ints, Record
+from range_seg_ros.kernels.compiled import helper, kernel, signed, subroutine
+from range_seg_ros.kernels.forest import forest
+from range_seg_ros.sensing.grid import CELL_PIXELS
+from range_seg_ros.sensing.noise import Noise, waviness
+from range_seg_ros.surfaces.adjacency import Adjacency
+from range_seg_ros.surfaces.merging import absorb, by_size
+from range_seg_ros.surfaces.normals import CellMap
+from range_seg_ros.surfaces.patches import (
     CURVED,
-    CYLINDER,
-    KIND,
-    PLANE,
-    QUADRIC,
-    SCATTER,
-    SPHERE,
-    N,
-    cosine_between,
-    refit,
-)
-from range_seg_ros.surfaces.quadrics import (
-    POINT_ROWS,
-    PX,
-    PY,
-    PZ,
-    QX,
-    QY,
-    QZ,
-    TERMS,
-    TRUST,
+    MOST_POINTS,
+    PARAMETERS,
+    Patch,
+    PatchPoints,
     fit_patch,
     misfit,
+    patch_points,
+    put_cell,
 )
-from range_seg_ros.surfaces.sheet import MEAN, NX, NY, NZ, RAY_X, RAY_Y, SIGMA, Sheet, Waves, root
-from range_seg_ros.surfaces.tolerances import waviness
+from range_seg_ros.surfaces.regions import (
+    Members,
+    Regions,
+    cosine_between,
+    make_curved,
+    members_of,
+    refit,
+    shape_of,
+    size_of,
+)
 
-_SAMPLES = 48  # cells per region in a fit to two; twice as many name a shape
-_LEAST_FACING = 0.35  # cosine; sideways error keeps grazing points from being exact
 _OUTLIER = 25.0  # variances; no cell counts for more, so that one stray cannot veto a fit
 _COSINES = (0.9, 0.75, 0.4, 0.4)  # between flat facets, by round: gentle bends join first
 _PARALLEL = 0.999  # cosine; planes within 2.5 degrees that did not merge are a step apart
 _LOPSIDED = 30.0  # a plane so many times larger than its neighbour is no facet of the same surface
 _LEAST_JOIN = 0.08  # radians of spread in a patch's normals; with less, planes have had their say
-_LEAST_BEND = 0.12  # the same for a finished surface to be called curved; a warped table has less
+_LEAST_BEND = 0.12  # the same for a region to be called curved; a warped table has less
 # A patch replaces two models if its misfit is under a ratio times theirs, plus some variances.
 _FLAT_RATIO = 1.0  # of two planes: any more would round the edges of prisms
 _FLAT_SLACK = 0.05
@@ -52,141 +48,133 @@ _CURVED_SLACK = 0.5
 _PART_RATIO = 2.0  # on the smaller region alone, which the larger would outvote
 _PART_SLACK = 1.0
 _ALONE = 0.3  # share of its plane's misfit that a patch may leave on a single region
-_SHAPE_RATIO = 1.5  # a cylinder or sphere against the free patch, which has more parameters
-_SHAPE_SLACK = 0.3
 
 
-def curved_merges(sheet: Sheet, regions: NDArray, contacts: NDArray) -> NDArray:
+class Chains(NamedTuple):
+    """Each region's cells, and the regions that it has absorbed as a linked list."""
+
+    members: Members
+    next: Ints  # 0 ends a list
+    last: Ints
+
+
+def chains_of(regions: Regions) -> Chains:
+    count = len(regions.table)
+    return Chains(members_of(regions), np.zeros(count, np.int32), forest(count))
+
+
+def curved_merges(cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints) -> None:
     """Merge touching regions that one smooth patch fits as well as their own models do.
 
     That keeps the faces of a prism apart: planes fit them better than any patch across an edge.
     """
-    members = sheet.scratch[0]
-    starts = list_members(sheet.owner, sheet.span, regions, members)
-    return _join(regions, contacts, starts, members, sheet.cells, sheet.grid.size**2, sheet.waves)
+    tried = np.zeros(adjacency.seam.size)
+    _join(cell_map, regions, adjacency, parent, (chains_of(regions), patch_points(), tried))
+
+
+@helper
+def outlier_cap(noise: Noise, region: Record) -> float:
+    return _OUTLIER * waviness(noise, size_of(region) * CELL_PIXELS)
+
+
+@subroutine
+def sample_region(
+    cell_map: CellMap, chains: Chains, region: int, points: PatchPoints, start: int, stop: int
+) -> int:
+    """Make evenly spaced cells of a region the points from `start` on. Returns their end."""
+    starts, total, link = chains.members.starts, 0, region
+    while link:
+        total, link = total + starts[link + 1] - starts[link], signed(chains.next[link])
+    spacing = max(total / (stop - start), 1.0)
+    position = 0.5 * spacing
+    while region:
+        length = starts[region + 1] - starts[region]
+        while position < length and start < stop:
+            cell = signed(chains.members.cells[starts[region] + int(position)])
+            put_cell(points, start, cell_map, cell)
+            position, start = position + spacing, start + 1
+        position, region = position - length, signed(chains.next[region])
+    return start
+
+
+@helper
+def may_be_curved(noise: Noise, region: Record) -> bool:
+    rough = size_of(region) >= 2 * PARAMETERS and region.scatter >= waviness(noise, 0.0)
+    return size_of(region) > 0 and (region.curved or rough)
+
+
+@helper
+def choose_shape(region: Record, points: PatchPoints, count: int, cap: float) -> Patch:
+    """Make a region flat or curved, whichever its points ask for."""
+    patch, start = fit_patch(points, count, signed(CURVED)), signed(0)
+    scatter = misfit(points, start, count, patch.quadric, cap)
+    if patch.bend < _LEAST_BEND:
+        region.curved = False
+        refit(region)
+    elif region.curved or scatter + _FLAT_SLACK < _ALONE * misfit(
+        points, start, count, shape_of(region), cap
+    ):
+        make_curved(region, patch.quadric, scatter)
+    return patch
 
 
 @kernel
 def _join(
-    regions: NDArray,
-    contacts: NDArray,
-    starts: NDArray,
-    members: NDArray,
-    cells: NDArray,
-    area: int,
-    waves: Waves,
-) -> NDArray:
-    count = regions.shape[0]
-    parent, tail, chain = forest(count), forest(count), np.zeros(count, np.int64)
-    tried = np.zeros(contacts.shape[0])
-    points, work = np.empty((POINT_ROWS, 2 * _SAMPLES)), np.empty((TERMS + 4, TERMS + 1))
-    trial, zero, half = np.zeros((1, COLUMNS)), signed(0), signed(_SAMPLES)
-    for region in range(1, count):
-        write_plane_as_quadric(regions, region)
+    cell_map: CellMap,
+    regions: Regions,
+    adjacency: Adjacency,
+    parent: Ints,
+    memory: tuple[Chains, PatchPoints, Doubles],
+) -> None:
+    (chains, points, tried), table, noise = memory, regions.table, cell_map.noise
+    start, half, stop = signed(0), signed(MOST_POINTS // 2), signed(MOST_POINTS)
     for least_cosine in _COSINES:
-        for pair in range(contacts.shape[0]):
-            large, small = by_size(regions, parent, contacts, pair)
-            n, m = regions[small, N], regions[large, N]
-            if large == small or tried[pair] == n + m:
+        for pair in range(1, adjacency.pairs.used[0] + 1):
+            i, j = by_size(table, parent, adjacency, pair)
+            large, small = table[i], table[j]
+            m, n = size_of(large), size_of(small)
+            if i == j or tried[pair] == n + m:
                 continue
-            flat = regions[large, KIND] == PLANE and regions[small, KIND] == PLANE
-            cosine = cosine_between(regions, large, small)
+            flat, cosine = not (large.curved or small.curved), cosine_between(large, small)
             if cosine < (least_cosine if flat else 0.0) or (flat and cosine > _PARALLEL):
                 continue
             tried[pair] = n + m
-            if regions[large, KIND] == PLANE and m > _LOPSIDED * n:
+            if not large.curved and m > _LOPSIDED * n:
                 continue
-            middle = _sample(large, m, half, chain, starts, members, cells, points, zero)
-            end = _sample(small, n, half, chain, starts, members, cells, points, middle)
-            if fit_patch(points, end, signed(CURVED), work, trial) < _LEAST_JOIN:
-                continue
-            expected, cap = waviness(n * area, waves), _OUTLIER * waviness(m * area, waves)
-            old_small = misfit(points, middle, end, regions, small, cap)
-            new_small = misfit(points, middle, end, trial, zero, cap)
-            if new_small >= _PART_RATIO * old_small + _PART_SLACK * expected:
-                continue
-            old = (m * misfit(points, zero, middle, regions, large, cap) + n * old_small) / (m + n)
-            new = (m * misfit(points, zero, middle, trial, zero, cap) + n * new_small) / (m + n)
-            ratio, slack = (_FLAT_RATIO, _FLAT_SLACK) if flat else (_CURVED_RATIO, _CURVED_SLACK)
-            if new < ratio * old + slack * expected:
-                absorb(regions, parent, large, small)
-                chain[tail[large]], tail[large] = small, tail[small]
-                _adopt(trial, new, regions, large)
-    for region in range(1, count):
-        parent[region], n = root(parent, region), regions[region, N]
-        is_flat = n < 2 * TERMS or regions[region, SCATTER] < waviness(0.0, waves)
-        if n > 0 and not (regions[region, KIND] == PLANE and is_flat):
-            end = _sample(region, n, 2 * half, chain, starts, members, cells, points, zero)
-            _name_shape(
-                regions, region, points, end, _OUTLIER * waviness(n * area, waves), work, trial
-            )
-    return parent
+            middle = sample_region(cell_map, chains, i, points, start, half)
+            end = sample_region(cell_map, chains, j, points, middle, middle + half)
+            patch = fit_patch(points, end, signed(CURVED))
+            scatter = _joint_scatter(noise, large, small, patch, points, (middle, end))
+            if scatter < np.inf:
+                absorb(table, parent, i, j)
+                chains.next[chains.last[i]], chains.last[i] = j, chains.last[j]
+                make_curved(large, patch.quadric, scatter)
+    for i in range(1, len(table)):
+        if may_be_curved(noise, table[i]):
+            count = sample_region(cell_map, chains, i, points, start, stop)
+            choose_shape(table[i], points, count, outlier_cap(noise, table[i]))
 
 
 @helper
-def _name_shape(
-    regions: NDArray,
-    region: int,
-    points: NDArray,
-    end: int,
-    cap: float,
-    work: NDArray,
-    trial: NDArray,
-) -> None:
-    """Give a region the simplest shape that fits about as well as any."""
-    zero = signed(0)
-    if fit_patch(points, end, signed(CURVED), work, trial) < _LEAST_BEND:
-        regions[region, KIND] = PLANE
-        refit(regions, region)
-        return
-    best = misfit(points, zero, end, trial, zero, cap)
-    if regions[region, KIND] == PLANE and best + _FLAT_SLACK > _ALONE * misfit(
-        points, zero, end, regions, region, cap
-    ):
-        return
-    _adopt(trial, best, regions, region)
-    allowed = _SHAPE_RATIO * best + _SHAPE_SLACK
-    for kind in (signed(SPHERE), signed(CYLINDER)):
-        if fit_patch(points, end, kind, work, trial) > 0:
-            scatter = misfit(points, zero, end, trial, zero, cap)
-            if scatter < allowed:
-                _adopt(trial, scatter, regions, region)
-                allowed = scatter
-
-
-@helper
-def _sample(
-    region: int,
-    total: float,
-    wanted: int,
-    chain: NDArray,
-    starts: NDArray,
-    members: NDArray,
-    cells: NDArray,
-    points: NDArray,
-    count: int,
-) -> int:
-    """Add evenly spaced cells of a region, and of the facets chained to it, to the points."""
-    spacing = max(total / wanted, 1.0)
-    limit, position = count + wanted, 0.5 * spacing
-    while region:
-        length = starts[region + 1] - starts[region]
-        while position < length and count < limit:
-            cell, p = np.uint64(members[starts[region] + int(position)]), np.uint64(count)
-            x, y, z = cells[RAY_X, cell], cells[RAY_Y, cell], 1 / max(cells[MEAN, cell], 1e-7)
-            nx, ny, nz = cells[NX, cell], cells[NY, cell], cells[NZ, cell]
-            points[PX, p], points[PY, p], points[PZ, p] = x * z, y * z, z
-            points[QX, p], points[QY, p], points[QZ, p] = nx, ny, nz
-            facing = max(abs(nx * x + ny * y + nz), _LEAST_FACING)
-            points[TRUST, p] = 1 / (cells[SIGMA, cell] * z * z * facing)
-            position, count = position + spacing, count + 1
-        position, region = position - length, chain[region]
-    return count
-
-
-@helper
-def _adopt(trial: NDArray, scatter: float, regions: NDArray, region: int) -> None:
-    for column in range(QUADRIC, COLUMNS):
-        regions[region, column] = trial[0, column]
-    regions[region, SCATTER] = scatter
-    refit(regions, region)
+def _joint_scatter(
+    noise: Noise,
+    large: Record,
+    small: Record,
+    patch: Patch,
+    points: PatchPoints,
+    ends: tuple[int, int],
+) -> float:
+    """The scatter of two regions about a patch, or infinity if their own shapes fit better."""
+    if patch.bend < _LEAST_JOIN:
+        return np.inf
+    start, (middle, end), m, n = signed(0), ends, size_of(large), size_of(small)
+    expected, cap = waviness(noise, n * CELL_PIXELS), outlier_cap(noise, large)
+    old_small = misfit(points, middle, end, shape_of(small), cap)
+    new_small = misfit(points, middle, end, patch.quadric, cap)
+    if new_small >= _PART_RATIO * old_small + _PART_SLACK * expected:
+        return np.inf
+    old = (m * misfit(points, start, middle, shape_of(large), cap) + n * old_small) / (m + n)
+    new = (m * misfit(points, start, middle, patch.quadric, cap) + n * new_small) / (m + n)
+    curved = large.curved or small.curved
+    ratio, slack = (_CURVED_RATIO, _CURVED_SLACK) if curved else (_FLAT_RATIO, _FLAT_SLACK)
+    return new if new < ratio * old + slack * expected else np.inf

@@ -3,85 +3,73 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from range_seg_ros.compiled import helper, kernel, signed
-from range_seg_ros.surfaces.contacts import renumbered, touching_cells
-from range_seg_ros.surfaces.planes import (
-    COLUMNS,
-    SUMS,
-    N,
-    refit,
-)
-from range_seg_ros.surfaces.sheet import Sheet, root
+from range_seg_ros.kernels.arrays import CellInts, Ints, Records
+from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.forest import forest, root
+from range_seg_ros.kernels.records import add_record, clear_record, copied
+from range_seg_ros.surfaces.adjacency import Adjacency, renumbered, touching_cells
+from range_seg_ros.surfaces.normals import CellMap
+from range_seg_ros.surfaces.regions import Regions, refit, size_of
 
-# Adds up the sums of the contacts that it merges, and returns the region that each one became.
-Rule = Callable[[Sheet, NDArray, NDArray], NDArray]
-ROUNDS = (0.1, 0.3, 0.6, 1.0, 1.0)  # shares of a rule's allowance: the surest merges go first
+# Calls `absorb` on the table of the regions and on a forest, both its own, for each pair it merges.
+Rule = Callable[[CellMap, Regions, Adjacency, Ints], None]
 
 
-def merge_regions(sheet: Sheet, regions: NDArray, *rules: Rule) -> NDArray:
-    """Merge touching regions by each rule in turn, and return the rows of those that are left."""
-    contacts, parent = touching_cells(sheet, len(regions)), None
+def merge_regions(cell_map: CellMap, regions: Regions, *rules: Rule) -> Regions:
+    """Merge touching regions by each rule in turn."""
+    adjacency, numbers = touching_cells(cell_map, regions), None
     for rule in rules:
-        if parent is not None:
-            contacts = renumbered(contacts, parent)
-        parent = rule(sheet, regions, contacts)
-        regions = apply_merges(sheet, regions, parent)
+        if numbers is not None:
+            adjacency = renumbered(adjacency, numbers)
+        regions, numbers = merge_by(rule, cell_map, regions, adjacency)
     return regions
 
 
-def apply_merges(sheet: Sheet, regions: NDArray, parent: NDArray) -> NDArray:
-    """Number the regions that are left from 1, in the sheet and in the rows that it returns."""
-    count = _close_ranks(regions, parent)
-    sheet.renumber(parent)
-    return regions[:count]
+def merge_by(
+    rule: Rule, cell_map: CellMap, regions: Regions, adjacency: Adjacency
+) -> tuple[Regions, Ints]:
+    """The regions that one rule leaves, and the new number of each old one."""
+    working, parent = Regions(regions.owner, copied(regions.table)), forest(len(regions.table))
+    rule(cell_map, working, adjacency, parent)
+    return compacted(working, parent)
+
+
+def compacted(regions: Regions, parent: Ints) -> tuple[Regions, Ints]:
+    """The regions that are not empty, numbered from 1, and the number that each old one has now."""
+    table, owner = np.zeros(len(parent), regions.table.dtype), np.empty_like(regions.owner)
+    numbers = np.zeros_like(parent)
+    count = _compact(regions, parent, numbers, table, owner)
+    return Regions(owner, table[:count]), numbers
 
 
 @helper
-def forest(count: int) -> NDArray:
-    """A union-find forest in which nothing has merged yet."""
-    parent = np.empty(count, np.int32)
-    for region in range(count):
-        parent[region] = region
-    return parent
+def by_size(table: Records, parent: Ints, adjacency: Adjacency, pair: int) -> tuple[int, int]:
+    """The regions that a pair stands for by now, the larger first."""
+    a = root(parent, signed(adjacency.pairs.first[pair]))
+    b = root(parent, signed(adjacency.pairs.second[pair]))
+    return (a, b) if size_of(table[a]) >= size_of(table[b]) else (b, a)
 
 
 @helper
-def by_size(regions: NDArray, parent: NDArray, contacts: NDArray, pair: int) -> tuple[int, int]:
-    """The regions that a contact joins by now, the larger first."""
-    a, b = root(parent, signed(contacts[pair, 0])), root(parent, signed(contacts[pair, 1]))
-    return (a, b) if regions[a, N] >= regions[b, N] else (b, a)
-
-
-@helper
-def absorb(regions: NDArray, parent: NDArray, large: int, small: int) -> None:
+def absorb(table: Records, parent: Ints, large: int, small: int) -> None:
     """Merge one region into another."""
-    for column in range(SUMS):
-        regions[large, column] += regions[small, column]
-        regions[small, column] = 0
+    add_record(table[large].sums, table[small].sums, 1.0)
+    clear_record(table[small].sums)
+    table[large].thin &= table[small].thin
     parent[small] = large
-    refit(regions, large)
-
-
-@helper
-def flattened(parent: NDArray) -> NDArray:
-    """The forest with every region pointing straight at the one that it became."""
-    for region in range(parent.size):
-        parent[region] = root(parent, region)
-    return parent
+    refit(table[large])
 
 
 @kernel
-def _close_ranks(regions: NDArray, parent: NDArray) -> int:
-    """Move the rows in use to the front, and turn `parent` into everyone's new number."""
-    numbers = np.zeros(parent.size, np.int32)
+def _compact(regions: Regions, parent: Ints, numbers: Ints, table: Records, owner: CellInts) -> int:
     count = 1
     for region in range(1, parent.size):
-        if regions[region, N] > 0:
-            for column in range(COLUMNS):
-                regions[count, column] = regions[region, column]
-            numbers[region], count = count, count + 1
+        if size_of(regions.table[region]) > 0:
+            table[count], numbers[region] = regions.table[region], count
+            count += 1
     for region in range(parent.size):
-        parent[region] = numbers[parent[region]]
+        numbers[region] = numbers[root(parent, region)]
+    for cell in range(owner.size):
+        owner[cell] = numbers[regions.owner[cell]]
     return count

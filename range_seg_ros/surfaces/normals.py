@@ -3,41 +3,20 @@
 Cells with a jump, or with no flat window about them, get no normal and take part in no fit.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
-from range_seg_ros.cells import FIT_LIMIT, Cells
-from range_seg_ros.compiled import kernel
-from range_seg_ros.noise import DEPTH_SHIFT, Noise
-from range_seg_ros.surfaces.sheet import (
-    HEIGHT,
-    LEVEL,
-    MEAN,
-    MISFIT,
-    NX,
-    NY,
-    NZ,
-    RAY_X,
-    RAY_Y,
-    SIGMA,
-    SLOPE_U,
-    SLOPE_V,
-    TILT_U,
-    TILT_V,
-    X_PER_U,
-    X_PER_V,
-    Y_PER_U,
-    Y_PER_V,
-    Sheet,
-    Span,
-)
-from range_seg_ros.surfaces.tolerances import slant_gain
+import numpy as np
+
+from range_seg_ros.kernels.arrays import CellBytes, CellFloats, CellInts
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.sensing.cells import FIT_LIMIT, LEVELS, Cells, Windows
+from range_seg_ros.sensing.grid import CELL, Grid
+from range_seg_ros.sensing.noise import Noise, patch_noise, slant_gain
 
 # A window is flat if its residual is under so many deviations.
 _FLAT_LARGE = 1.4  # pure noise stays under this, and a crease does not
 _FLAT_MIDDLE = 0.9  # stricter: where the large window failed, a crease is near
 _FLAT_SMALL = 1.7  # more lenient: the last chance of a small ball
-_ANY_WINDOW = 30.0  # deviations; as published, a window need only be free of jumps
 _JUMP = 3.5  # deviations; a cell farther than this from its window's plane holds a jump
 
 # A window's key is one integer, so that the best of nine is a plain minimum. From the top, it
@@ -47,96 +26,119 @@ _LEVEL_SHIFT, _TOP_RANK = 28, 7
 _SHIFT_BITS, _SHIFT_MASK = 4, 15
 
 
-def find_normals(sheet: Sheet, fitted: Cells, noise: Noise, refined: bool) -> None:
-    """Start the sheet for a new frame, and give it the normals."""
-    cells, fits = sheet.cells, fitted.fits
-    sheet.start(fitted, noise)
-    limits = noise.by_level if refined else np.full(len(fits), _ANY_WINDOW, np.float32)
-    _choose_windows(fits, cells, noise.by_depth, limits, sheet.span, sheet.scratch)
-    _read_windows(fits, sheet.scratch[0], sheet.span, cells)
-    _to_normals(cells, sheet.span, 1.0 if refined else _ANY_WINDOW)
+class Normals(NamedTuple):
+    """The plane of each cell's chosen window."""
+
+    level: CellBytes  # of the window; 0 where the cell has no normal
+    inverse: CellFloats  # at the cell's centre
+    slope_u: CellFloats  # per pixel
+    slope_v: CellFloats
+    x: CellFloats  # the unit normal, facing the camera
+    y: CellFloats
+    z: CellFloats
+    sigma: CellFloats  # the noise there, in 1/m
+
+
+class CellMap(NamedTuple):
+    """All that is measured on the grid of cells, which the steps that make regions read."""
+
+    grid: Grid
+    cells: Cells
+    noise: Noise
+    normals: Normals
+
+
+class _Keys(NamedTuple):
+    own: CellInts  # of the window that starts at a cell
+    across: CellInts  # the best of three such in a row
+    best: CellInts  # the best of nine, at any level
+
+
+def find_normals(grid: Grid, cells: Cells, windows: Windows, noise: Noise) -> CellMap:
+    normals = Normals(np.zeros(grid.x.size, np.uint8), *np.zeros((7, grid.x.size), np.float32))
+    keys = _Keys(*np.full((3, grid.x.size), _NONE))
+    span = cells.first, cells.end
+    _choose_windows(grid, span, windows, noise, keys, normals.sigma)
+    _read_windows(grid.stride, span, windows, keys.best, normals)
+    _to_normals(grid, cells, normals)
+    return CellMap(grid, cells, noise, normals)
+
+
+@helper
+def _slant(slope_u: Scalar, slope_v: Scalar, inverse: Scalar, pitch: Scalar) -> Scalar:
+    return slant_gain((slope_u * slope_u + slope_v * slope_v) / (inverse * pitch) ** 2)
 
 
 @kernel
 def _choose_windows(
-    fits: NDArray, cells: NDArray, by_depth: NDArray, limits: NDArray, span: Span, keys: NDArray
+    grid: Grid,
+    span: tuple[int, int],
+    windows: Windows,
+    noise: Noise,
+    keys: _Keys,
+    sigma: CellFloats,
 ) -> None:
-    """Leave in keys[0] each cell's least key: larger flat windows first, then smaller misfits."""
-    first, end, stride, _ = span
-    best, own, across = keys[0], keys[1], keys[2]
-    sigma, pitch, bits = cells[SIGMA], cells[X_PER_U], cells[MEAN].view(np.int32)
-    for i in range(end - first):
-        cell = np.uint64(first) + np.uint64(i)
-        sigma[cell] = by_depth[np.uint64(max(bits[cell], 0) >> DEPTH_SHIFT)]
-    for i in range(best.size):
-        best[i] = own[i] = across[i] = _NONE
-    start = np.uint64(first)
-    for level in range(1, fits.shape[0]):
-        fit = fits[level]
+    """Larger flat windows come first, then smaller misfits."""
+    first, end = span
+    for cell in range(first, end):
+        sigma[cell] = patch_noise(noise, windows.mean[0, cell])
+    for level in range(1, LEVELS):
         far, middle = (1 << level) - 1, 1 << (level - 1)
         flat = _FLAT_SMALL if level == 1 else (_FLAT_MIDDLE if level == 2 else _FLAT_LARGE)
-        limit = np.float32((flat * limits[level]) ** 2)
+        limit = single((flat * noise.by_level[level]) ** 2)
         rank = np.int32((_TOP_RANK - level) << _LEVEL_SHIFT)
-        for i in range(end - first):
-            cell = start + np.uint64(i)
-            steepness = fit[SLOPE_U, cell] ** 2 + fit[SLOPE_V, cell] ** 2
-            gain = slant_gain(steepness / (fit[MEAN, cell] * pitch[cell]) ** 2)
-            share = fit[MISFIT, cell] / (limit * sigma[cell] ** 2 * gain)
-            key = np.int32(min(share, np.float32(1)) * np.float32(1 << 20)) << 2 * _SHIFT_BITS
-            own[cell] = np.int32(key | rank) if share < 1 else _NONE
-        for source, target, step, place in (
-            (own, across, 1, 0),
-            (across, best, stride, _SHIFT_BITS),
-        ):
-            near, distant = np.uint64(middle * step), np.uint64(far * step)
-            near_code, distant_code = np.int32(middle << place), np.int32(far << place)
-            for i in range(end - first):
-                cell = start + np.uint64(i)
-                key = min(np.int32(source[cell - near] | near_code), source[cell])
-                key = min(np.int32(source[cell - distant] | distant_code), key)
-                target[cell] = min(key, target[cell] if place else _NONE)
+        for cell in range(first, end):
+            slope_u, slope_v = windows.slope_u[level, cell], windows.slope_v[level, cell]
+            gain = _slant(slope_u, slope_v, windows.mean[level, cell], grid.x_per_u[cell])
+            share = windows.misfit[level, cell] / (limit * sigma[cell] ** 2 * gain)
+            key = np.int32(min(share, single(1)) * single(1 << 20)) << 2 * _SHIFT_BITS
+            keys.own[cell] = np.int32(key | rank) if share < 1 else _NONE
+        for cell in range(first, end):
+            keys.across[cell] = _best_of_three(keys.own, cell, 1, middle, far, 0)
+        for cell in range(first, end):
+            key = _best_of_three(keys.across, cell, grid.stride, middle, far, _SHIFT_BITS)
+            keys.best[cell] = min(key, keys.best[cell])
+
+
+@helper
+def _best_of_three(keys: CellInts, cell: int, step: int, middle: int, far: int, bit: int) -> Scalar:
+    near = np.int32(keys[cell - middle * step] | (middle << bit))
+    return min(keys[cell], near, np.int32(keys[cell - far * step] | (far << bit)))
 
 
 @kernel
-def _read_windows(fits: NDArray, best: NDArray, span: Span, cells: NDArray) -> None:
-    first, end, stride, size = span
-    for i in range(end - first):
-        cell = np.uint64(first + i)
+def _read_windows(
+    stride: int, span: tuple[int, int], windows: Windows, best: CellInts, normals: Normals
+) -> None:
+    for cell in range(span[0], span[1]):
         key = best[cell] if best[cell] != _NONE else _TOP_RANK << _LEVEL_SHIFT
         level = _TOP_RANK - (key >> _LEVEL_SHIFT)
         across, down = key & _SHIFT_MASK, key >> _SHIFT_BITS & _SHIFT_MASK
-        window, source = np.uint64(first + i - across - down * stride), np.uint64(level)
-        centre = np.float32((1 << level) - 1) * np.float32(0.5)
-        slope_u, slope_v = fits[source, SLOPE_U, window], fits[source, SLOPE_V, window]
-        rise = slope_u * (np.float32(across) - centre) + slope_v * (np.float32(down) - centre)
-        cells[HEIGHT, cell] = fits[source, MEAN, window] + np.float32(size) * rise
-        cells[TILT_U, cell], cells[TILT_V, cell], cells[LEVEL, cell] = slope_u, slope_v, level
+        window, centre = cell - across - down * stride, single((1 << level) - 1) * single(0.5)
+        slope_u, slope_v = windows.slope_u[level, window], windows.slope_v[level, window]
+        rise = slope_u * (single(across) - centre) + slope_v * (single(down) - centre)
+        normals.inverse[cell] = windows.mean[level, window] + single(CELL) * rise
+        normals.slope_u[cell], normals.slope_v[cell], normals.level[cell] = slope_u, slope_v, level
 
 
 @kernel
-def _to_normals(cells: NDArray, span: Span, leeway: float) -> None:
-    first, end = span[0], span[1]
-    for i in range(end - first):
-        cell = np.uint64(first) + np.uint64(i)
+def _to_normals(grid: Grid, cells: Cells, normals: Normals) -> None:
+    for cell in range(cells.first, cells.end):
         # The plane is 1/z = a*x + b*y + c in ray coordinates, and (a, b, c) is normal to it.
-        slope_u, slope_v = cells[TILT_U, cell], cells[TILT_V, cell]
-        xu, xv = cells[X_PER_U, cell], cells[X_PER_V, cell]
-        yu, yv = cells[Y_PER_U, cell], cells[Y_PER_V, cell]
-        a, b = slope_u * yv - slope_v * yu, slope_v * xu - slope_u * xv
-        c = (
-            cells[HEIGHT, cell] * (xu * yv - xv * yu)
-            - a * cells[RAY_X, cell]
-            - b * cells[RAY_Y, cell]
+        inverse, slope_u, slope_v = (
+            normals.inverse[cell],
+            normals.slope_u[cell],
+            normals.slope_v[cell],
         )
+        xu, xv = grid.x_per_u[cell], grid.x_per_v[cell]
+        yu, yv = grid.y_per_u[cell], grid.y_per_v[cell]
+        a, b = slope_u * yv - slope_v * yu, slope_v * xu - slope_u * xv
+        c = inverse * (xu * yv - xv * yu) - a * grid.x[cell] - b * grid.y[cell]
         length = np.sqrt(a * a + b * b + c * c)
-        towards = np.float32(-1) / length if length > 0 else np.float32(0)
-        cells[NX, cell], cells[NY, cell], cells[NZ, cell] = a * towards, b * towards, c * towards
-    limit = np.float32((leeway * _JUMP) ** 2)
-    for i in range(end - first):
-        cell = np.uint64(first) + np.uint64(i)
-        steepness = cells[TILT_U, cell] ** 2 + cells[TILT_V, cell] ** 2
-        gain = slant_gain(steepness / (cells[HEIGHT, cell] * cells[X_PER_U, cell]) ** 2)
-        variance = cells[SIGMA, cell] ** 2 * gain
-        off = (cells[MEAN, cell] - cells[HEIGHT, cell]) ** 2 + min(cells[MISFIT, cell], FIT_LIMIT)
-        cells[SIGMA, cell] = np.sqrt(variance)
-        cells[LEVEL, cell] *= np.float32(off < limit * variance)
+        towards = single(-1) / length if length > 0 else single(0)
+        normals.x[cell], normals.y[cell], normals.z[cell] = a * towards, b * towards, c * towards
+
+        variance = normals.sigma[cell] ** 2 * _slant(slope_u, slope_v, inverse, xu)
+        off = (cells.mean[cell] - inverse) ** 2 + min(cells.misfit[cell], FIT_LIMIT)
+        normals.sigma[cell] = np.sqrt(variance)
+        normals.level[cell] *= off < single(_JUMP**2) * variance

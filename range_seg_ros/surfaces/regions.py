@@ -1,124 +1,244 @@
-"""Connected regions of one class, and the splitting of those that hold two surfaces."""
+"""Regions of cells, each with the sums from which its plane follows in constant time.
+
+A plane is 1/z = a*x + b*y + c in ray coordinates. Sums add when regions merge.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from range_seg_ros.compiled import kernel
-from range_seg_ros.surfaces.planes import A, B, C, N, sum_regions
-from range_seg_ros.surfaces.sheet import (
-    HEIGHT,
-    MEAN,
-    NO_CLASS,
-    RAY_X,
-    RAY_Y,
-    SIGMA,
-    TILT_U,
-    TILT_V,
-    Sheet,
-    Span,
-    Waves,
-    root,
+from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Record, Records
+from range_seg_ros.kernels.compiled import Scalar, double, helper, kernel, signed, single
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged
+from range_seg_ros.kernels.records import add_record, copied, write_numbers
+from range_seg_ros.kernels.solvers import MOMENTS, fit_plane
+from range_seg_ros.sensing.cells import Cells
+from range_seg_ros.sensing.grid import CELL
+from range_seg_ros.sensing.noise import slant_gain
+from range_seg_ros.surfaces.normals import CellMap
+from range_seg_ros.surfaces.quadric import (
+    TERMS,
+    Quadric,
+    inverse_on_quadric,
+    plane_as_quadric,
+    quadric_in,
 )
-from range_seg_ros.surfaces.tolerances import waviness
 
-_STEP = 1.2  # deviations between two cells' planes at which they no longer connect
-_KINK = 4.0  # the same for how far the planes part over the width of a cell
-_OFF_PLANE = 3.0  # deviations at a region's size; cells farther from its plane are split off
-_FEWEST_CELLS = 3  # of a region; its plane is guesswork with fewer
-_SPLIT_CLASS = 1 << 8  # added to the class of a cell that is split off
-_LEFT, _UP = 1, 2
+FIT_SUMS = np.dtype(
+    [
+        ("moments", MOMENTS),  # of inverse depth over rays, with a cell counting as 1
+        ("noise", np.float64),  # the variance expected of the sensor
+        ("grain", np.float64),  # the variance seen within the cells
+    ],
+    align=True,
+)
+REGION = np.dtype(
+    [
+        ("sums", FIT_SUMS),
+        ("a", np.float64),
+        ("b", np.float64),
+        ("c", np.float64),
+        ("residual", np.float64),  # squared and summed, about the plane
+        ("scatter", np.float64),  # the variance about its own shape, over the noise's
+        ("reach", np.float64),  # deviations from that shape within which a pixel may join
+        ("quadric", np.float64, TERMS),  # if it is curved
+        ("curved", np.bool_),
+        ("thin", np.bool_),  # grown from pixels, since it holds no cell
+        ("colored", np.bool_),  # a patch of another facet, which only colour sets apart
+    ],
+    align=True,
+)
+
+_NEAR = 3.0  # deviations from a plane within which a pixel may join it
+_NEAR_CURVED = 8.0  # the same on curved surfaces, whose depth changes fast towards the silhouette
+_MOST_SCATTER = 9.0  # times the noise's variance; a rougher region reaches no farther for it
+_SURE_LEVEL = 2  # a cell whose flat window is smaller may lie on a crease
+_WARP_NOISE = 2.0  # deviations from its plane that say nothing of a warp
+_WARP_COSINE = 0.95  # 18 degrees; a cell that is turned farther lies on another face
+_INERTIA = (CELL * CELL - 1) / 12  # variance of a pixel's position within its cell
 
 
-def connect_regions(sheet: Sheet, refined: bool) -> NDArray:
-    """Number the connected regions of each class in `sheet.owner`, and fit their planes.
+class Regions(NamedTuple):
+    """Region 0 stands for "none"."""
 
-    Parallel planes share a class, so when refined, cells connect only where their planes meet.
-    """
-    _link(sheet.classes, sheet.cells, sheet.span, 1.0 if refined else np.inf, sheet.scratch[0])
-    count = _connect(sheet.classes, sheet.span, sheet.scratch, sheet.owner)
-    sheet.renumber(sheet.scratch[2])
-    return sum_regions(sheet, count)
+    owner: CellInts  # each cell's region
+    table: Records  # of REGION
 
 
-def split_regions(sheet: Sheet, regions: NDArray) -> NDArray:
-    """Where a patch lies off its region's plane, give it a class of its own and connect again."""
-    patches = _split(sheet.owner, regions, sheet.cells, sheet.span, sheet.waves, sheet.classes)
-    return connect_regions(sheet, refined=True) if patches >= _FEWEST_CELLS else regions
+def summed(cell_map: CellMap, owner: CellInts, count: int) -> Regions:
+    """The regions that these cells make, each with its plane."""
+    return reassigned(cell_map, Regions(np.zeros_like(owner), np.zeros(count, REGION)), owner)
+
+
+def reassigned(cell_map: CellMap, regions: Regions, owner: CellInts) -> Regions:
+    """The same regions after some cells have changed hands."""
+    table, starts = copied(regions.table), np.empty(owner.size, np.int32)
+    _move_sums(cell_map, regions.owner, owner, cleared_flags(owner.size), starts, table)
+    return Regions(owner, table)
+
+
+def rim_cells(cell_map: CellMap, owner: CellInts) -> Ints:
+    """The measured cells that have no region, lie on the rim of theirs, or hold a stray pixel."""
+    rims, flags = np.empty(owner.size, np.int32), cleared_flags(owner.size)
+    return rims[: _find_rims(owner, cell_map.cells, cell_map.grid.stride, flags, rims)]
+
+
+class Members(NamedTuple):
+    """The cells of region i are `cells[starts[i] : starts[i + 1]]`."""
+
+    starts: Ints
+    cells: Ints
+
+
+def members_of(regions: Regions) -> Members:
+    count = len(regions.table)
+    members = Members(np.zeros(count + 2, np.int32), np.empty(regions.owner.size, np.int32))
+    _list_members(regions.owner, members)
+    return members
+
+
+@helper
+def size_of(region: Record) -> float:
+    """In cells."""
+    return region.sums.moments.n
+
+
+@helper
+def refit(region: Record) -> None:
+    """Bring a region's plane, and how far from it a pixel may lie, up to date with its sums."""
+    if size_of(region) <= 0:
+        return
+    region.a, region.b, region.c, region.residual = fit_plane(region.sums.moments)
+    near = _NEAR_CURVED
+    if not region.curved:
+        region.scatter = region.residual / region.sums.noise
+        near = _NEAR * np.sqrt(slant_of(region))
+    region.reach = near * np.sqrt(min(max(region.scatter, 1.0), _MOST_SCATTER))
+
+
+@helper
+def make_curved(region: Record, quadric: Quadric, scatter: float) -> None:
+    write_numbers(region.quadric, 0, quadric)
+    region.curved, region.scatter = True, scatter
+    refit(region)
+
+
+@helper
+def shape_of(region: Record) -> Quadric:
+    if region.curved:
+        return quadric_in(region.quadric)
+    return plane_as_quadric(region.a, region.b, region.c)
+
+
+@helper
+def inverse_on(region: Record, x: Scalar, y: Scalar) -> Scalar:
+    """The inverse depth at which a ray, or a cell's lanes of rays, meets a region's shape."""
+    if region.curved:
+        return inverse_on_quadric(quadric_in(region.quadric), x, y)
+    return region.a * x + region.b * y + region.c
+
+
+@helper
+def slant_of(region: Record) -> float:
+    """The factor on the noise's variance for the angle at which this region is seen."""
+    return slant_gain((region.a**2 + region.b**2) * (size_of(region) / region.sums.moments.w) ** 2)
+
+
+@helper
+def steepness_of(region: Record) -> float:
+    """The length of (a, b, c): one over the plane's distance from the camera."""
+    return np.sqrt(region.a**2 + region.b**2 + region.c**2) + 1e-100
+
+
+@helper
+def cosine_between(p: Record, q: Record) -> float:
+    """Of the angle between two regions' normals."""
+    return (p.a * q.a + p.b * q.b + p.c * q.c) / (steepness_of(p) * steepness_of(q))
+
+
+@helper
+def warp_at(region: Record, cell_map: CellMap, cell: int) -> float:
+    """How far a plane's own cell shows the sensor to bend it there, beyond the noise."""
+    grid, normals = cell_map.grid, cell_map.normals
+    if region.curved or normals.level[cell] < _SURE_LEVEL:
+        return 0.0
+    off = normals.inverse[cell] - (region.a * grid.x[cell] + region.b * grid.y[cell] + region.c)
+    beyond = abs(off) - _WARP_NOISE * normals.sigma[cell]
+    if beyond <= 0:
+        return 0.0
+    along = region.a * normals.x[cell] + region.b * normals.y[cell] + region.c * normals.z[cell]
+    return np.copysign(beyond, off) if -along > _WARP_COSINE * steepness_of(region) else 0.0
 
 
 @kernel
-def _link(classes: NDArray, cells: NDArray, span: Span, leeway: float, links: NDArray) -> None:
-    first, end, stride, size = span
-    half = np.float32(size / 2)
-    most_gap, most_kink = np.float32(leeway * _STEP), np.float32(leeway * _KINK / size)
-    for step, tilt, bit in ((1, TILT_U, _LEFT), (stride, TILT_V, _UP)):
-        slope, back, flag = cells[tilt], np.uint64(step), np.int32(bit)
-        for i in range(end - first):
-            cell = np.uint64(first) + np.uint64(i)
-            other, sigma = cell - back, cells[SIGMA, cell]
-            gap = cells[HEIGHT, cell] - cells[HEIGHT, other] - half * (slope[cell] + slope[other])
-            kink = abs(cells[TILT_U, cell] - cells[TILT_U, other])
-            kink += abs(cells[TILT_V, cell] - cells[TILT_V, other])
-            joined = classes[cell] == classes[other]
-            joined &= (abs(gap) < most_gap * sigma) & (kink < most_kink * sigma)
-            links[cell] = (links[cell] if bit == _UP else np.int32(0)) | (
-                flag if joined else np.int32(0)
-            )
+def _find_rims(owner: CellInts, cells: Cells, stride: int, flags: Bytes, rims: Ints) -> int:
+    for cell in range(cells.first, cells.end):
+        own = owner[cell]
+        differs = (own != owner[cell - 1]) | (own != owner[cell + 1]) | (own == 0)
+        differs |= (own != owner[cell - stride]) | (own != owner[cell + stride])
+        flags[cell] = (differs | (cells.has_stray[cell] > 0)) & (cells.pixels[cell] > 0)
+    return list_flagged(flags, signed(0), rims, signed(0))
 
 
 @kernel
-def _connect(classes: NDArray, span: Span, scratch: NDArray, owner: NDArray) -> int:
-    """Number runs of linked cells in `owner`, and leave each run's region in scratch[2]."""
-    first, end, stride, _ = span
-    links, parent, sizes = scratch[0], scratch[1], scratch[2]
-    runs, run, above, length = 1, 0, 0, 0
-    for i in range(end - first):
-        cell = np.uint64(first) + np.uint64(i)
-        if classes[cell] == NO_CLASS:
-            owner[cell] = 0
-            continue
-        if not links[cell] & _LEFT:
-            run, runs, above, length = runs, runs + 1, 0, 0
-            parent[run] = run
-        length += 1
-        owner[cell], sizes[np.uint64(run)] = run, length
-        if links[cell] & _UP and owner[cell - np.uint64(stride)] != above:
-            above = owner[cell - np.uint64(stride)]
-            a, b = root(parent, run), root(parent, above)
-            parent[max(a, b)] = min(a, b)
-    for run in range(1, runs):  # a parent precedes its children
-        parent[run] = parent[parent[run]]
-        if parent[run] != run:
-            sizes[parent[run]] += sizes[run]
-    count, sizes[0] = 1, 0
-    for run in range(1, runs):  # from here on, sizes holds each run's region
-        if parent[run] != run:
-            sizes[run] = sizes[parent[run]]
-        elif sizes[run] >= _FEWEST_CELLS:
-            sizes[run], count = count, count + 1
-        else:
-            sizes[run] = 0
-    return count
+def _list_members(owner: CellInts, members: Members) -> None:
+    starts = members.starts
+    for listing in (False, True):  # a counting sort, by runs
+        start = 0
+        while start < owner.size:
+            region, end = owner[start], start + 1
+            while end < owner.size and owner[end] == region:
+                end += 1
+            if region and listing:
+                for i in range(end - start):
+                    members.cells[starts[region + 1] + i] = start + i
+            starts[region + 2 - listing] += (end - start) * (region > 0)
+            start = end
+        for i in range(2, 0 if listing else starts.size):
+            starts[i] += starts[i - 1]
 
 
 @kernel
-def _split(
-    owner: NDArray, regions: NDArray, cells: NDArray, span: Span, waves: Waves, classes: NDArray
-) -> int:
-    """Returns how many of the cells that were split off have such cells above and to the left."""
-    first, end, stride, size = span
-    planes = np.zeros((regions.shape[0], 4), np.float32)
-    planes[0, 3] = np.inf
-    for i in range(1, planes.shape[0]):
-        planes[i, 0], planes[i, 1], planes[i, 2] = regions[i, A], regions[i, B], regions[i, C]
-        planes[i, 3] = _OFF_PLANE * np.sqrt(waviness(regions[i, N] * size * size, waves))
-    solid = 0
-    for i in range(end - first):
-        cell = np.uint64(first) + np.uint64(i)
-        region = np.uint64(owner[cell])
-        plane = planes[region, 0] * cells[RAY_X, cell] + planes[region, 1] * cells[RAY_Y, cell]
-        off = cells[MEAN, cell] - plane - planes[region, 2]
-        if abs(off) > planes[region, 3] * cells[SIGMA, cell]:
-            classes[cell] += _SPLIT_CLASS if off > 0 else 2 * _SPLIT_CLASS
-            solid += classes[first + i - 1] == classes[cell] == classes[first + i - stride]
-    return solid
+def _move_sums(
+    cell_map: CellMap, before: CellInts, owner: CellInts, flags: Bytes, starts: Ints, table: Records
+) -> None:
+    cells = cell_map.cells
+    for cell in range(cells.first, cells.end):
+        flags[cell] = (owner[cell] != owner[cell - 1]) | (before[cell] != before[cell - 1])
+    run_sums = table[0].sums
+    # The empty cell after each row ends the last run of a region.
+    for run in range(list_flagged(flags, signed(0), starts, signed(0)) - 1):
+        gainer, loser = owner[starts[run]], before[starts[run]]
+        if gainer != loser:
+            _sum_run(cell_map, signed(starts[run]), signed(starts[run + 1]), run_sums)
+            if gainer:
+                add_record(table[gainer].sums, run_sums, 1.0)
+            if loser:
+                add_record(table[loser].sums, run_sums, -1.0)
+    add_record(run_sums, run_sums, -1.0)
+    for region in range(1, len(table)):
+        refit(table[region])
+
+
+@helper
+def _sum_run(cell_map: CellMap, start: int, end: int, sums: Record) -> None:
+    grid, cells, _, normals = cell_map
+    sx = sy = sw = sxx = sxy = syy = sxw = syw = sww = 0.0
+    noise = grain = su = sv = slopes = single(0)
+    for cell in range(start, end):
+        x, y, w = double(grid.x[cell]), double(grid.y[cell]), double(cells.mean[cell])
+        sx, sy, sw, sxx, sxy, syy = sx + x, sy + y, sw + w, sxx + x * x, sxy + x * y, syy + y * y
+        sxw, syw, sww = sxw + x * w, syw + y * w, sww + w * w
+        su, sv = su + cells.slope_u[cell], sv + cells.slope_v[cell]
+        slopes += cells.slope_u[cell] ** 2 + cells.slope_v[cell] ** 2
+        noise, grain = noise + normals.sigma[cell] ** 2, grain + cells.misfit[cell]
+    # The slopes within cells count too: they alone tilt a region one cell wide.
+    m, n, middle = sums.moments, end - start, (start + end) // 2
+    xu, xv = grid.x_per_u[middle], grid.x_per_v[middle]
+    yu, yv = grid.y_per_u[middle], grid.y_per_v[middle]
+    m.n, m.x, m.y, m.w, m.ww = n, sx, sy, sw, sww + _INERTIA * slopes
+    m.xx = sxx + _INERTIA * n * (xu * xu + xv * xv)
+    m.xy = sxy + _INERTIA * n * (xu * yu + xv * yv)
+    m.yy = syy + _INERTIA * n * (yu * yu + yv * yv)
+    m.xw, m.yw = sxw + _INERTIA * (xu * su + xv * sv), syw + _INERTIA * (yu * su + yv * sv)
+    sums.noise, sums.grain = noise, grain

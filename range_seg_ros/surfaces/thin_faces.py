@@ -1,41 +1,20 @@
-"""Faces too thin or too steep for any window, grown as planes from the pixels left loose.
+"""Faces too thin or too steep for any window, grown as planes from the pixels left loose."""
 
-Images are flat here, and `loose` lists indices into them.
-"""
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from range_seg_ros.cells import CELL
-from range_seg_ros.compiled import double, helper, kernel, signed
-from range_seg_ros.noise import DEPTH_SHIFT
-from range_seg_ros.surfaces.contacts import beside
-from range_seg_ros.surfaces.models import inverse_depth_on
-from range_seg_ros.surfaces.planes import (
-    NOISE,
-    PIXELS,
-    RESIDUAL,
-    SUMS,
-    SW,
-    SWW,
-    SX,
-    SXW,
-    SXX,
-    SXY,
-    SXZ,
-    SY,
-    SYW,
-    SYY,
-    SYZ,
-    SZ,
-    SZZZ,
-    N,
-    refit,
-    slant_of,
-    steepness_of,
-)
+from range_seg_ros.kernels.arrays import Bytes, Ids, Ints, Record, Records
+from range_seg_ros.kernels.compiled import double, helper, kernel, signed
+from range_seg_ros.kernels.records import clear_record
+from range_seg_ros.kernels.solvers import add_sample
+from range_seg_ros.sensing.grid import CELL_PIXELS
+from range_seg_ros.sensing.noise import patch_noise
+from range_seg_ros.surfaces.adjacency import beside
+from range_seg_ros.surfaces.pixels import Pixels, residual_on
+from range_seg_ros.surfaces.regions import refit, size_of, slant_of, steepness_of
 
-FEWEST_PIXELS = 25  # of a piece of a thin face; pieces that touch merge afterwards
+_FEWEST_PIXELS = 25  # of a piece of a thin face; pieces that touch merge afterwards
 _SEED_PIXELS = 7  # of 3x3 that must be loose; a line of flying pixels has fewer
 _SEED_MISFIT = 1.5  # deviations
 _ON_FACE = 4.5  # deviations from a thin face within which a pixel may join it
@@ -47,123 +26,115 @@ _DEEPEST_CLAIM = 4  # pixels into a neighbouring surface
 _QUEUED, _SPENT = 1, 255
 
 
-@kernel
-def find_thin_faces(
-    loose: NDArray,
-    regions: NDArray,
-    count: int,
-    inverse: NDArray,
-    ray_x: NDArray,
-    ray_y: NDArray,
-    by_depth: NDArray,
-    width: int,
-    labels: NDArray,
-    marks: NDArray,
-) -> int:
-    """Fill the rows of `regions` from `count` on, and return the new count.
+class _Search(NamedTuple):
+    labels: Ids  # the flattened image
+    marks: Bytes  # for each pixel
+    queue: Ints  # the pixels of the face that is growing
 
-    `marks` is scratch memory, all zero before and after.
-    """
-    bits = inverse.view(np.int32)
+
+def add_thin_faces(pixels: Pixels, table: Records, loose: Ints, labels: Ids, most: int) -> Records:
+    """Paint up to `most` new faces into `labels`, and give the table with them added."""
+    longer = np.zeros(len(table) + min(loose.size // _FEWEST_PIXELS, most), table.dtype)
+    longer.view(np.uint8)[: table.nbytes] = table.view(np.uint8)
     queue = np.empty(min(labels.size, 4 * loose.size) + 9, np.int32)
+    search = _Search(labels, np.zeros(labels.size, np.uint8), queue)
+    return longer[: _find(pixels, loose, search, longer, len(table))]
+
+
+@kernel
+def _find(pixels: Pixels, loose: Ints, search: _Search, table: Records, count: int) -> int:
+    labels, marks, queue = search
     for s in range(loose.size):
         seed = signed(loose[s])
-        if labels[seed] or marks[seed] or count == regions.shape[0]:
+        if labels[seed] or marks[seed] or count == len(table):
             continue
-        taken = _gather_seed(seed, inverse, width, labels, marks, queue)
+        taken, face = _gather_seed(pixels, seed, search), table[count]
         if taken < _SEED_PIXELS:
             continue
-        pitch = double(abs(ray_x[seed + 1] - ray_x[seed]))
-        sigma = double(by_depth[bits[seed] >> DEPTH_SHIFT])
-        for column in range(SUMS):
-            regions[count, column] = 0
+        clear_record(face.sums)
         for k in range(taken):
-            _add_pixel(regions, count, ray_x[queue[k]], ray_y[queue[k]], inverse[queue[k]])
-        variance = _refit_face(regions, count, sigma, pitch)
-        if regions[count, RESIDUAL] > _SEED_MISFIT**2 * (taken - 3) * variance or _is_ramp(
-            regions, count
-        ):
+            _add_pixel(face, pixels, signed(queue[k]))
+        allowed = _SEED_MISFIT**2 * (taken - 3) / CELL_PIXELS * _refit_face(face, pixels, seed)
+        if face.residual > allowed or _is_ramp(face):
             continue
         for k in range(taken):
             marks[queue[k]] = _QUEUED
         # The first sweep finds the plane. The second, with that plane, also claims pixels along
         # creases that neighbouring surfaces took while there was no better choice.
         for claiming in (False, True):
-            done, fitted = 0, taken
-            while done < taken and (taken >= FEWEST_PIXELS or not claiming):
-                at, done = signed(queue[done]), done + 1
-                for pixel in beside(at, width, labels.size):
-                    other = signed(labels[pixel])
-                    if marks[pixel] or inverse[pixel] == 0 or (other and not claiming):
-                        continue
-                    x, y, w = ray_x[pixel], ray_y[pixel], inverse[pixel]
-                    off = abs(w - inverse_depth_on(regions, count, x, y))
-                    if not off * off < _ON_FACE**2 * variance or taken == queue.size:
-                        continue
-                    if other and (
-                        marks[at] > _DEEPEST_CLAIM
-                        or abs(w - inverse_depth_on(regions, other, x, y)) < off
-                    ):
-                        continue
-                    marks[pixel], queue[taken] = marks[at] + 1 if other else _QUEUED, pixel
-                    taken += 1
-                    _add_pixel(regions, count, x, y, w)
-                if taken > _REFIT_GROWTH * fitted or done == taken:
-                    fitted, variance = taken, _refit_face(regions, count, sigma, pitch)
-        keep = taken >= FEWEST_PIXELS and not _is_ramp(regions, count)
+            if taken >= _FEWEST_PIXELS or not claiming:
+                taken = _sweep(pixels, search, table, face, taken, claiming)
+        keep = taken >= _FEWEST_PIXELS and not _is_ramp(face)
         for k in range(taken):
-            pixel = np.uint64(queue[k])
-            marks[pixel] = _SPENT if labels[pixel] == 0 and not keep else 0
-            if keep:
-                regions[labels[pixel], PIXELS] -= 1
-                labels[pixel] = count
+            marks[queue[k]] = _SPENT if labels[queue[k]] == 0 and not keep else 0
+            labels[queue[k]] = count if keep else labels[queue[k]]
         if keep:
-            regions[count, SZZZ] *= pitch * abs(ray_y[seed + width] - ray_y[seed])
-            for column in range(SUMS):
-                regions[count, column] /= CELL * CELL  # sums count cells
-            regions[count, PIXELS] = taken
-            refit(regions, count)
-            count += 1
-    for s in range(loose.size):
-        marks[loose[s]] = 0
+            face.thin, count = True, count + 1
+            refit(face)
     return count
 
 
 @helper
-def _gather_seed(
-    seed: int, inverse: NDArray, width: int, labels: NDArray, marks: NDArray, queue: NDArray
+def _sweep(
+    pixels: Pixels, search: _Search, table: Records, face: Record, taken: int, claiming: bool
 ) -> int:
+    """Grow a face from the pixels in the queue, and return how many it then has."""
+    labels, marks, queue = search
+    done, fitted, seed = 0, taken, signed(queue[0])
+    variance = face.sums.noise / size_of(face)
+    while done < taken:
+        at, done = signed(queue[done]), done + 1
+        for pixel in beside(at, pixels.width, labels.size):
+            other = labels[pixel]
+            if marks[pixel] or pixels.inverse[pixel] == 0 or (other and not claiming):
+                continue
+            off = residual_on(face, pixels, pixel)
+            if not off * off < _ON_FACE**2 * variance or taken == queue.size:
+                continue
+            if other and (
+                marks[at] > _DEEPEST_CLAIM or residual_on(table[other], pixels, pixel) < off
+            ):
+                continue
+            marks[pixel], queue[taken] = marks[at] + 1 if other else _QUEUED, pixel
+            taken += 1
+            _add_pixel(face, pixels, pixel)
+        if taken > _REFIT_GROWTH * fitted or done == taken:
+            fitted, variance = taken, _refit_face(face, pixels, seed)
+    return taken
+
+
+@helper
+def _gather_seed(pixels: Pixels, seed: int, search: _Search) -> int:
     """Queue the free pixels of the 3x3 about a seed, and count them."""
-    for other in beside(seed, width, labels.size):
-        if signed(other) == seed:
+    labels, marks, queue = search
+    for other in beside(seed, pixels.width, labels.size):
+        if other == seed:
             return 0
     free = 0
     for down in range(-1, 2):
         for across in range(-1, 2):
-            pixel = queue[free] = np.uint64(seed + down * width + across)
-            free += (labels[pixel] == 0) & (marks[pixel] == 0) & (inverse[pixel] > 0)
+            pixel = queue[free] = seed + down * pixels.width + across
+            free += (labels[pixel] == 0) & (marks[pixel] == 0) & (pixels.inverse[pixel] > 0)
     return free
 
 
 @helper
-def _add_pixel(r: NDArray, i: int, ray_x: float, ray_y: float, inverse: float) -> None:
-    x, y, w, z = double(ray_x), double(ray_y), double(inverse), 1 / double(inverse)
-    r[i, N], r[i, SX], r[i, SY], r[i, SW] = r[i, N] + 1, r[i, SX] + x, r[i, SY] + y, r[i, SW] + w
-    r[i, SXX], r[i, SXY], r[i, SYY] = r[i, SXX] + x * x, r[i, SXY] + x * y, r[i, SYY] + y * y
-    r[i, SXW], r[i, SYW], r[i, SWW] = r[i, SXW] + x * w, r[i, SYW] + y * w, r[i, SWW] + w * w
-    r[i, SXZ], r[i, SYZ], r[i, SZ] = r[i, SXZ] + x * z, r[i, SYZ] + y * z, r[i, SZ] + z
-    r[i, SZZZ] += z * z * z
+def _add_pixel(face: Record, pixels: Pixels, pixel: int) -> None:
+    x, y, w = double(pixels.x[pixel]), double(pixels.y[pixel]), double(pixels.inverse[pixel])
+    add_sample(face.sums.moments, x, y, w, 1 / CELL_PIXELS)
 
 
 @helper
-def _refit_face(regions: NDArray, i: int, sigma: float, pitch: float) -> float:
+def _refit_face(face: Record, pixels: Pixels, seed: int) -> float:
     """Fit the plane, and return the variance of the noise on it."""
-    refit(regions, i)
-    variance = sigma**2 * slant_of(regions, i) + (_JITTER * pitch * steepness_of(regions, i)) ** 2
-    regions[i, NOISE] = regions[i, N] * variance
+    refit(face)
+    pitch = abs(pixels.x[seed] - pixels.x[max(seed - 1, 0) if seed % pixels.width else seed + 1])
+    variance = patch_noise(pixels.noise, pixels.inverse[seed]) ** 2 * slant_of(face)
+    variance += (_JITTER * pitch * steepness_of(face)) ** 2
+    face.sums.noise = size_of(face) * variance
     return variance
 
 
 @helper
-def _is_ramp(regions: NDArray, i: int) -> bool:
-    return not regions[i, SW] > _LEAST_FACING * steepness_of(regions, i) * regions[i, N]
+def _is_ramp(face: Record) -> bool:
+    return not face.sums.moments.w > _LEAST_FACING * steepness_of(face) * size_of(face)

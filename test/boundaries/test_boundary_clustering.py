@@ -2,27 +2,28 @@
 
 import numpy as np
 import pytest
+from plain_scenes import view
 from scipy.linalg import subspace_angles
 from sklearn.cluster import KMeans
 from sklearn.manifold import spectral_embedding
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
 
-from range_seg_ros.boundaries.detect import cluster, measure_features
-from range_seg_ros.boundaries.features import LEVELS
+from range_seg_ros.boundaries.detect import cluster
+from range_seg_ros.boundaries.features import LEVELS, scaled_features
 from range_seg_ros.boundaries.histogram import BIN_FEATURES
 from range_seg_ros.clustering.landmarks import choose_landmarks
 from range_seg_ros.clustering.nystrom import embed
 from range_seg_ros.clustering.two_means import two_means
 from range_seg_ros.config import Config
 from range_seg_ros.evaluation.rendering import render, tabletop
-from range_seg_ros.frame import read_frame
 
 
 @pytest.fixture(scope="module")
 def features():
     sample = render(tabletop(3), "tof", size=(320, 240))
-    return measure_features(read_frame(sample.depth, sample.camera, Config()), Config())
+    seen = view(sample.depth, sample.camera)
+    return scaled_features(seen.working, seen.cell_map.noise, Config().boundary_min_step)
 
 
 @pytest.fixture(scope="module")

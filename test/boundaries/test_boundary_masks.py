@@ -5,10 +5,9 @@ import pytest
 from made_inputs import BOX, INTRINSICS, box_metres, box_mm
 from scipy.ndimage import binary_dilation, binary_erosion, label
 
-from range_seg_ros.boundaries.detect import find_boundaries
+from range_seg_ros import Pipeline
 from range_seg_ros.camera import Camera
 from range_seg_ros.config import Config
-from range_seg_ros.frame import read_frame
 
 CAMERA = Camera(*INTRINSICS)
 SQUARE = np.ones((3, 3))
@@ -20,8 +19,7 @@ OUTER_RING = binary_dilation(IN_BOX, SQUARE) & ~IN_BOX
 
 
 def marked(depth, camera=CAMERA, **settings):
-    config = Config(**settings)
-    mask = find_boundaries(read_frame(depth, camera, config), config)
+    mask = Pipeline(Config(**settings)).process(depth, camera).boundaries
     assert mask.dtype == np.uint8 and mask.shape == depth.shape
     assert np.isin(mask, (0, 255)).all()
     return mask > 0

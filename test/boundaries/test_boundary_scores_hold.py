@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from range_seg_ros.boundaries.detect import find_boundaries
+from range_seg_ros import Pipeline
 from range_seg_ros.cli.settings import read_settings
 from range_seg_ros.config import Config
 from range_seg_ros.evaluation.boundary_scores import BoundaryScore, score_boundaries
 from range_seg_ros.evaluation.folder import read_folder
 from range_seg_ros.evaluation.rendering import SENSORS, render, tabletop
 from range_seg_ros.evaluation.variations import cropped, mirrored, upside_down
-from range_seg_ros.frame import read_frame
 
 PAPER_PRESET = Path(__file__).parents[2] / "config" / "paper_boundaries.yaml"
 DEFAULTS = Config()
@@ -32,7 +31,7 @@ def frames(folder):
 
 
 def mask(sample, config=DEFAULTS):
-    return find_boundaries(read_frame(sample.depth, sample.camera, config), config)
+    return Pipeline(config).process(sample.depth, sample.camera).boundaries
 
 
 def score(samples, config=DEFAULTS):
@@ -67,4 +66,4 @@ def test_real_tables_stay_clean(data):
 def test_the_papers_preset(data):
     paper, _ = read_settings(PAPER_PRESET, [])
     assert (paper.boundary_landmarks, paper.boundary_eigenvectors) == (100, 5)
-    assert 0.7 < score(frames(data / "models"), paper).f < REACHED["models"]
+    assert 0.9 < score(frames(data / "models"), paper).f < REACHED["models"]

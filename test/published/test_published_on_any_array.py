@@ -4,7 +4,7 @@ import pytest
 from range_seg_ros import Camera, Config
 from range_seg_ros.published.boundaries import published_boundaries
 from range_seg_ros.published.surfaces import published_regions
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 DEPTHS = {
     "holes": lambda random, shape: np.full(shape, np.inf),

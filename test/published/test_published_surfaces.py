@@ -13,7 +13,7 @@ from range_seg_ros.published.jumps import find_jumps, label_jumps
 from range_seg_ros.published.normals import SUB_WINDOWS, WINDOW, find_normals
 from range_seg_ros.published.regions import connect_regions, merge_regions
 from range_seg_ros.published.surfaces import published_regions
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 T_ANGLE = np.radians(8)
 

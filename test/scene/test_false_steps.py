@@ -1,9 +1,8 @@
 import numpy as np
-from plain_scenes import CAMERA, X, noisy
+from plain_scenes import CAMERA, X, noisy, steps_in
 from scipy.ndimage import gaussian_filter
 
-from range_seg_ros import Config, Pipeline
-from range_seg_ros.boundaries.detect import find_boundaries
+from range_seg_ros import Pipeline
 
 
 def test_a_sensors_streaks_on_a_wavy_wall_are_no_boundaries_but_a_box_is():
@@ -11,7 +10,7 @@ def test_a_sensors_streaks_on_a_wavy_wall_are_no_boundaries_but_a_box_is():
     depth[30:32, 40:60] -= 0.03
     depth[120:200, 150:250] = 1.2
     result = Pipeline().process(depth, CAMERA)
-    assert find_boundaries(result.frame, Config())[:100].any()
+    assert steps_in(depth)[:100].any()
     assert not result.boundaries[:100].any()
     assert np.count_nonzero(result.boundaries) >= 350
 

@@ -24,7 +24,7 @@ def assert_box_and_wall(result):
     wall, box = result.surfaces
     expected = np.full(X.shape, wall.label)
     expected[BOX] = box.label
-    assert np.array_equal(result.labels, expected * (result.frame.inverse > 0))
+    assert np.array_equal(result.labels, expected * (result.observation.inverse > 0))
 
 
 @pytest.mark.parametrize("sigma", [0, 0.001, 0.01])
@@ -158,4 +158,4 @@ def test_most_of_every_cameras_frame_is_labelled(data):
     assert samples
     for sample in samples:
         result = process(sample.depth, sample.camera)
-        assert (result.labels > 0).sum() > 0.9 * (result.frame.inverse > 0).sum()
+        assert (result.labels > 0).sum() > 0.9 * (result.observation.inverse > 0).sum()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.evaluation.rendering.solids import Face, Part
-from range_seg_ros.rays import Rays
+from range_seg_ros.sensing.rays import Rays
 
 
 class View(NamedTuple):

@@ -12,7 +12,7 @@ from range_seg_ros.evaluation.rendering.sensors import SENSORS
 from range_seg_ros.evaluation.rendering.tabletop import Scene
 from range_seg_ros.evaluation.rendering.truth import occluding_pixels, true_surfaces
 from range_seg_ros.evaluation.sample import Sample
-from range_seg_ros.rays import pixel_rays
+from range_seg_ros.sensing.rays import pixel_rays
 
 VGA = (640, 480)
 _FOCAL_PER_WIDTH = 0.875  # a 60 degree view

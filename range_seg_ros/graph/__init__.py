@@ -1,0 +1,1 @@
+"""Surfaces as nodes, and how each two of them meet as edges."""

@@ -1,0 +1,142 @@
+"""Merging the nodes of a graph by the odds that a network gives each edge, the surest first.
+
+After each round the merged nodes are judged again as wholes. Surfaces and objects are both made so.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from range_seg_ros.graph.contraction import contracted
+from range_seg_ros.graph.features import describe_pairs
+from range_seg_ros.graph.records import Graph
+from range_seg_ros.graph.setting import Setting
+from range_seg_ros.kernels.arrays import Doubles, Ints, Record, Records
+from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.forest import forest, root
+from range_seg_ros.kernels.network import Features, LogOdds
+from range_seg_ros.kernels.records import copied
+
+_MARGINS = (2.0, 1.0, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0)  # log odds over the least, in each round
+_STALE = 1.15  # the factor by which a node or a seam may grow before its edges are judged again
+_MOST_GROWTH = 1.3  # the same within a round, before a node's other edges must wait
+
+
+class Policy(NamedTuple):
+    least_odds: float  # as a logarithm
+    hold: float  # added for two nodes that had one id in the last frame, taken for two ids
+    least_thing: float  # a node less likely to be part of a thing merges with none
+    longest_boundary: float  # scan lines; nodes with more occlusion between them never merge
+    highest_step: float  # nor do those whose mean step, squashed, is higher
+
+
+class Partition(NamedTuple):
+    graph: Graph
+    numbers: Ints  # the node of `graph` that each of the first nodes has become part of
+
+
+# Gives the odds for the chosen edges of a partition, from their features.
+Judge = Callable[[Features, Partition, Ints], LogOdds]
+
+
+def unmerged(graph: Graph) -> Partition:
+    return Partition(graph, forest(len(graph.nodes)))
+
+
+def unjudged(graph: Graph) -> Graph:
+    """The graph without the odds of an earlier partition."""
+    edges = copied(graph.edges)
+    edges["judged"] = 0
+    return Graph(graph.nodes, edges)
+
+
+def merge_nodes(start: Partition, setting: Setting, policy: Policy, judge: Judge) -> Partition:
+    graph, numbers = Graph(start.graph.nodes, copied(start.graph.edges)), start.numbers
+    is_judged = False
+    for margin in _MARGINS:
+        count, chosen = len(graph.nodes), np.empty(len(graph.edges), np.int32)
+        if not is_judged:
+            stale = chosen[: _list_stale(graph, policy, chosen)]
+            odds = judge(describe_pairs(graph, setting, stale), Partition(graph, numbers), stale)
+            _note_odds(graph, stale, odds)
+        doubts, parent = np.empty(len(chosen)), forest(count)
+        wanted = _list_wanted(graph, policy, margin, chosen, doubts)
+        is_judged = wanted == 0
+        if wanted:
+            order, merged = chosen[doubts[:wanted].argsort(kind="stable")], np.zeros_like(parent)
+            count = _choose(graph, order, parent, np.empty(count), merged)
+            graph, numbers = contracted(graph, merged, count), merged[numbers]
+        elif margin == 0:
+            break
+    return Partition(graph, numbers)
+
+
+@helper
+def _is_barred(nodes: Records, edge: Record, policy: Policy) -> bool:
+    a, b = nodes[edge.first].sums, nodes[edge.second].sums
+    if min(a.thing / a.count, b.thing / b.count) < policy.least_thing:
+        return True
+    seam = edge.seam
+    is_step = seam.step_size > policy.highest_step * seam.length
+    return is_step or seam.marked > max(policy.longest_boundary, seam.length / 2)
+
+
+@helper
+def _state_of(nodes: Records, edge: Record) -> tuple[float, float, float]:
+    a, b = nodes[edge.first].sums.count, nodes[edge.second].sums.count
+    return edge.seam.length, min(a, b), max(a, b)
+
+
+@kernel
+def _list_stale(graph: Graph, policy: Policy, stale: Ints) -> int:
+    count = 0
+    for i in range(len(graph.edges)):
+        edge = graph.edges[i]
+        seam, small, large = _state_of(graph.nodes, edge)
+        grown = (small > _STALE * edge.judged[1]) | (large > _STALE * edge.judged[2])
+        if (grown or seam > _STALE * edge.judged[0]) and not _is_barred(graph.nodes, edge, policy):
+            stale[count], count = i, count + 1
+    return count
+
+
+@kernel
+def _note_odds(graph: Graph, stale: Ints, odds: LogOdds) -> None:
+    for case in range(stale.size):
+        edge = graph.edges[stale[case]]
+        edge.odds = odds[case, 0]
+        edge.judged[0], edge.judged[1], edge.judged[2] = _state_of(graph.nodes, edge)
+
+
+@kernel
+def _list_wanted(graph: Graph, policy: Policy, margin: float, wanted: Ints, doubts: Doubles) -> int:
+    count = 0
+    for i in range(len(graph.edges)):
+        edge = graph.edges[i]
+        a, b = graph.nodes[edge.first], graph.nodes[edge.second]
+        remembered = min(a.prior_count / a.sums.count, b.prior_count / b.sums.count)
+        odds = edge.odds + remembered * (policy.hold if a.prior == b.prior else -policy.hold)
+        if odds > policy.least_odds + margin and not _is_barred(graph.nodes, edge, policy):
+            wanted[count], doubts[count], count = i, -odds, count + 1
+    return count
+
+
+@kernel
+def _choose(graph: Graph, order: Ints, parent: Ints, sizes: Doubles, numbers: Ints) -> int:
+    """Merge along these edges in turn, and number the nodes that are left. Returns their count."""
+    nodes = graph.nodes
+    for i in range(len(nodes)):
+        sizes[i] = nodes[i].sums.count
+    for k in range(order.size):
+        first, second = signed(graph.edges[order[k]].first), signed(graph.edges[order[k]].second)
+        a, b = root(parent, first), root(parent, second)
+        # A sliver may fit either neighbour. Once it is part of one, it must not pull in the other.
+        unchanged = sizes[a] <= _MOST_GROWTH * nodes[first].sums.count
+        if a != b and unchanged and sizes[b] <= _MOST_GROWTH * nodes[second].sums.count:
+            parent[max(a, b)] = min(a, b)
+            sizes[min(a, b)] = sizes[a] + sizes[b]
+    count = 1
+    for i in range(1, len(nodes)):
+        numbers[i] = count if root(parent, i) == i else numbers[root(parent, i)]
+        count += parent[i] == i
+    return count

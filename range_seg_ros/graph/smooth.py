@@ -1,0 +1,24 @@
+"""Which facets make one smooth surface, whatever its shape."""
+
+from pathlib import Path
+
+import numpy as np
+
+from range_seg_ros.graph.partition import Judge, Partition, Policy, merge_nodes, unmerged
+from range_seg_ros.graph.records import Graph
+from range_seg_ros.graph.setting import Setting
+from range_seg_ros.kernels.arrays import Ints
+from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_odds
+
+NETWORK = Path(__file__).with_name("same_surface.json")
+POLICY = Policy(
+    least_odds=0.0, hold=2.5, least_thing=-np.inf, longest_boundary=8.0, highest_step=0.85
+)
+
+
+def _by_network(features: Features, _: Partition, __: Ints) -> LogOdds:
+    return log_odds(load_network(NETWORK), features)
+
+
+def join_facets(facets: Graph, setting: Setting, judge: Judge = _by_network) -> Partition:
+    return merge_nodes(unmerged(facets), setting, POLICY, judge)

@@ -1,0 +1,1 @@
+"""How loops are compiled, and the building blocks that they share."""

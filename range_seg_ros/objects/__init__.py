@@ -1,0 +1,1 @@
+"""Which surfaces make up each thing, what it stands on, and its box."""

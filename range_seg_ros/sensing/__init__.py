@@ -1,0 +1,1 @@
+"""What the camera measured: the observation, its rays, its cells and its noise."""

@@ -1,0 +1,112 @@
+"""Which regions touch while they are still being formed. How surfaces meet is in graph/."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from range_seg_ros.kernels.arrays import CellInts, Ints, LabelImage
+from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
+from range_seg_ros.sensing.cells import FIT_LIMIT
+from range_seg_ros.sensing.grid import CELL, corner_of
+from range_seg_ros.surfaces.normals import CellMap
+from range_seg_ros.surfaces.regions import Regions, rim_cells
+
+_WIDEST_HOLE = 6  # cells of missing depth across which two regions still count as touching
+_PAIRS_PER_REGION = 5  # a planar graph has under 3 edges a node; holes add a few crossings
+_ROUGH = 2.0  # deviations of a step between two cells that smooth waves do not explain
+
+
+class Adjacency(NamedTuple):
+    pairs: PairTable  # of regions, the lower first
+    seam: Ints  # for each pair, the places where their cells meet
+    steps: Ints  # those of them with a step
+
+
+def touching_cells(cell_map: CellMap, regions: Regions) -> Adjacency:
+    """The pairs of regions whose cells meet, directly or across missing depth."""
+    adjacency = _no_pairs(_PAIRS_PER_REGION * len(regions.table))
+    _of_cells(cell_map, rim_cells(cell_map, regions.owner), regions.owner, adjacency)
+    return adjacency
+
+
+def touching_pixels(pixels: Ints, labels: LabelImage, count: int) -> Adjacency:
+    """The pairs of regions that meet at these places of the flattened image."""
+    adjacency = _no_pairs(_PAIRS_PER_REGION * count)
+    _of_pixels(pixels, labels.reshape(-1), labels.shape[1], adjacency.pairs)
+    return adjacency
+
+
+def renumbered(adjacency: Adjacency, numbers: Ints) -> Adjacency:
+    """The same after regions have merged and taken these numbers."""
+    pooled = _no_pairs(int(adjacency.pairs.used[0]))
+    _pool(adjacency, numbers, pooled)
+    return pooled
+
+
+def _no_pairs(most: int) -> Adjacency:
+    return Adjacency(pair_table(most), np.zeros(most + 1, np.int32), np.zeros(most + 1, np.int32))
+
+
+@helper
+def beside(pixel: int, width: int, total: int) -> tuple[int, int, int, int]:
+    """A pixel's four neighbours in a flat image, or itself in place of those past the edge."""
+    column = signed(np.uint32(pixel) % np.uint32(width))
+    return (
+        pixel - (column > 0),
+        pixel + (column < width - 1),
+        pixel - width * (pixel >= width),
+        pixel + width * (pixel + width < total),
+    )
+
+
+@helper
+def _either_way(pairs: PairTable, a: int, b: int) -> int:
+    return pair_number(pairs, min(a, b), max(a, b))
+
+
+@kernel
+def _pool(adjacency: Adjacency, numbers: Ints, pooled: Adjacency) -> None:
+    pairs = adjacency.pairs
+    for old in range(1, pairs.used[0] + 1):
+        a, b = signed(numbers[pairs.first[old]]), signed(numbers[pairs.second[old]])
+        if a != b:
+            pair = _either_way(pooled.pairs, a, b)
+            pooled.seam[pair] += adjacency.seam[old]
+            pooled.steps[pair] += adjacency.steps[old]
+
+
+@kernel
+def _of_cells(cell_map: CellMap, rims: Ints, owner: CellInts, adjacency: Adjacency) -> None:
+    grid, cells, _, normals = cell_map
+    for i in range(rims.size):
+        cell = signed(rims[i])
+        region = signed(owner[cell])
+        for axis in range(2 if region else 0):
+            step = grid.stride if axis else 1
+            at, apart = cell + step, 1
+            if owner[at] == region:
+                continue
+            if cells.misfit[at] >= FIT_LIMIT:
+                room = grid.rows if axis else grid.columns - corner_of(grid, cell)[1] // CELL
+                while cells.misfit[at] >= FIT_LIMIT and apart < min(_WIDEST_HOLE + 1, room):
+                    at, apart = at + step, apart + 1
+            if owner[at] == 0 or owner[at] == region:
+                continue
+            pair = _either_way(adjacency.pairs, region, signed(owner[at]))
+            slopes = normals.slope_v if axis else normals.slope_u
+            rise = 0.5 * (slopes[cell] + slopes[at]) * CELL * apart
+            gap = cells.mean[at] - cells.mean[cell] - rise
+            adjacency.seam[pair] += 1
+            adjacency.steps[pair] += gap * gap > apart * (_ROUGH * normals.sigma[cell]) ** 2
+
+
+@kernel
+def _of_pixels(pixels: Ints, labels: LabelImage, width: int, pairs: PairTable) -> None:
+    for i in range(pixels.size):
+        last = region = signed(labels[pixels[i]])
+        if region:
+            for other in beside(signed(pixels[i]), width, labels.size):
+                if labels[other] != 0 and labels[other] != region and labels[other] != last:
+                    last = signed(labels[other])
+                    _either_way(pairs, region, last)

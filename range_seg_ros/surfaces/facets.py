@@ -1,0 +1,84 @@
+"""The steps from classified cells to facets: pieces of surface that one plane or quadric fits."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.kernels.arrays import CellInts, Ids, LabelImage, Records
+from range_seg_ros.kernels.compiled import double, kernel
+from range_seg_ros.kernels.forest import forest
+from range_seg_ros.kernels.painting import repainted
+from range_seg_ros.kernels.records import copied
+from range_seg_ros.kernels.solvers import add_sample
+from range_seg_ros.sensing.grid import CELL_PIXELS
+from range_seg_ros.sensing.noise import patch_noise
+from range_seg_ros.sensing.observation import Observation
+from range_seg_ros.surfaces.adjacency import touching_pixels
+from range_seg_ros.surfaces.borders import place_borders
+from range_seg_ros.surfaces.connecting import connect_regions
+from range_seg_ros.surfaces.coplanar import coplanar_merges, warped_merges
+from range_seg_ros.surfaces.curved import curved_merges
+from range_seg_ros.surfaces.growth import dissolve_slivers, grow_regions
+from range_seg_ros.surfaces.loose import extend_surfaces, label_jumps
+from range_seg_ros.surfaces.merging import compacted, merge_by, merge_regions
+from range_seg_ros.surfaces.normals import CellMap
+from range_seg_ros.surfaces.pixels import Pixels, pixels_of
+from range_seg_ros.surfaces.regions import REGION, Regions, refit
+from range_seg_ros.surfaces.thin_faces import add_thin_faces
+
+MOST_REGIONS = 16_000  # of cells, and as many thin faces: two frames' ids must fit in 16 bits
+
+
+class Facets(NamedTuple):
+    image: LabelImage  # each pixel's row in `regions.table`
+    regions: Regions
+
+
+def find_facets(observation: Observation, cell_map: CellMap, classes: CellInts) -> Facets:
+    regions = merge_regions(cell_map, connect_regions(cell_map, classes), coplanar_merges)
+    regions = grow_regions(cell_map, regions)
+    regions = merge_regions(cell_map, regions, coplanar_merges, curved_merges, warped_merges)
+    regions = dissolve_slivers(cell_map, _largest(regions))
+    return _to_pixels(observation, cell_map, regions)
+
+
+def facets_in(observation: Observation, cell_map: CellMap, regions: NDArray[np.int32]) -> Facets:
+    """Planes for regions that another method has labelled from 1."""
+    labels = np.where(regions < 2 * MOST_REGIONS, regions, 0).astype(np.uint16)
+    table = np.zeros(int(labels.max()) + 1, REGION)
+    _fit_pixels(pixels_of(observation, cell_map.noise), labels.reshape(-1), table)
+    return Facets(labels, Regions(np.zeros(cell_map.grid.x.size, np.int32), table))
+
+
+def _to_pixels(observation: Observation, cell_map: CellMap, regions: Regions) -> Facets:
+    image, loose = place_borders(cell_map, regions, observation.inverse)
+    pixels, labels = pixels_of(observation, cell_map.noise), image.reshape(-1)
+    extend_surfaces(pixels, regions.table, loose, labels)
+    table = add_thin_faces(pixels, regions.table, loose, labels, MOST_REGIONS)
+    label_jumps(pixels, loose, labels)
+    adjacency = touching_pixels(loose, image, len(table))
+    regions, numbers = merge_by(coplanar_merges, cell_map, Regions(regions.owner, table), adjacency)
+    return Facets(repainted(image, numbers.astype(np.uint16)), regions)
+
+
+def _largest(regions: Regions) -> Regions:
+    if len(regions.table) <= MOST_REGIONS:
+        return regions
+    table = copied(regions.table)
+    sizes = table["sums"]["moments"]["n"]
+    sizes[np.argsort(-sizes, kind="stable")[MOST_REGIONS:]] = 0
+    return compacted(Regions(regions.owner, table), forest(len(table)))[0]
+
+
+@kernel
+def _fit_pixels(pixels: Pixels, labels: Ids, table: Records) -> None:
+    for i in range(labels.size):
+        if labels[i]:
+            sums, w = table[labels[i]].sums, pixels.inverse[i]
+            x, y = double(pixels.x[i]), double(pixels.y[i])
+            add_sample(sums.moments, x, y, double(w), 1 / CELL_PIXELS)
+            sums.noise += patch_noise(pixels.noise, w) ** 2 / CELL_PIXELS
+    for i in range(1, len(table)):
+        table[i].thin = True
+        refit(table[i])

@@ -1,0 +1,30 @@
+"""What the steps that label single pixels read."""
+
+from typing import NamedTuple
+
+from range_seg_ros.kernels.arrays import Floats, Record
+from range_seg_ros.kernels.compiled import helper
+from range_seg_ros.sensing.noise import Noise
+from range_seg_ros.sensing.observation import Observation
+from range_seg_ros.surfaces.regions import inverse_on
+
+
+class Pixels(NamedTuple):
+    """An observation's images, flattened, so that one number names a pixel."""
+
+    width: int
+    inverse: Floats
+    x: Floats  # the rays
+    y: Floats
+    noise: Noise
+
+
+def pixels_of(observation: Observation, noise: Noise) -> Pixels:
+    inverse, (x, y) = observation.inverse, observation.rays
+    return Pixels(inverse.shape[1], inverse.reshape(-1), x.reshape(-1), y.reshape(-1), noise)
+
+
+@helper
+def residual_on(region: Record, pixels: Pixels, pixel: int) -> float:
+    """How far a pixel lies from a region's shape, in inverse depth."""
+    return abs(pixels.inverse[pixel] - inverse_on(region, pixels.x[pixel], pixels.y[pixel]))

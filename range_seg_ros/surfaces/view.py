@@ -1,0 +1,57 @@
+"""The first steps of a frame: from an observation to its cells' normals."""
+
+from typing import NamedTuple
+
+from range_seg_ros.camera import Camera
+from range_seg_ros.kernels.arrays import LabelImage
+from range_seg_ros.sensing.cells import fit_cells
+from range_seg_ros.sensing.noise_fit import measure_noise
+from range_seg_ros.sensing.observation import Observation
+from range_seg_ros.sensing.resolution import (
+    Reduction,
+    enlarged_labels,
+    find_reduction,
+    is_oversampled,
+    reduced,
+)
+from range_seg_ros.surfaces.normals import CellMap, find_normals
+
+_FRAMES_PER_CHECK = 30
+
+
+class View(NamedTuple):
+    given: Observation  # on the caller's pixels
+    reduction: Reduction
+    working: Observation  # on those that are worked with, which are mostly the same
+    cell_map: CellMap
+
+    def enlarged(self, labels: LabelImage) -> LabelImage:
+        """A label image of the working pixels, on the caller's."""
+        return enlarged_labels(labels, self.working.inverse, self.given.inverse, self.reduction)
+
+
+def view_of(given: Observation, reduction: Reduction) -> View:
+    working = reduced(given, reduction)
+    fits = fit_cells(working)
+    return View(given, reduction, working, find_normals(*fits, measure_noise(working, *fits)))
+
+
+class Viewer:
+    """Chooses the working resolution of a stream, and keeps to it unless the camera changes."""
+
+    def __init__(self) -> None:
+        self._halving: tuple[Camera, tuple[int, ...]] | None = None
+        self._frames = 0
+
+    def look_at(self, given: Observation) -> View:
+        reduction, kind = find_reduction(given.inverse), (given.camera, given.inverse.shape)
+        was_halving, self._frames = self._halving == kind, self._frames + 1
+        if not was_halving or self._frames % _FRAMES_PER_CHECK == 0:
+            working = reduced(given, reduction)
+            fits = fit_cells(working)
+            noise = measure_noise(working, *fits)
+            if not is_oversampled(working, noise, was_halving):
+                self._halving = None
+                return View(given, reduction, working, find_normals(*fits, noise))
+        self._halving = kind
+        return view_of(given, reduction._replace(factor=2 * reduction.factor))

@@ -1,0 +1,120 @@
+"""Objects over time: their ids, the evidence for them, and their boxes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from range_seg_ros.graph.features import perimeter_of
+from range_seg_ros.kernels.arrays import Bytes, Ints, Records, Transform
+from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.records import copied
+from range_seg_ros.kernels.vectors import minus, moved, plus, scaled, store, turned, unit, vector
+from range_seg_ros.objects.records import BOX, copy_box
+from range_seg_ros.tracking.object_matching import (
+    OBJECT_TRACK,
+    UNMOVED,
+    match_by_overlap,
+    match_by_place,
+)
+from range_seg_ros.tracking.overlap import Overlap, by_size
+from range_seg_ros.tracking.settling import settle_box
+from range_seg_ros.tracking.tracks import (
+    Clock,
+    IdSource,
+    begin_track,
+    continue_track,
+    joined,
+    move_place,
+    still_lost,
+)
+
+_RECENT = 0.3  # the least weight of this frame's evidence: an old opinion fades in five frames
+_SUREST = 4.0  # log odds; no frame counts for more
+_HOLD = 0.7  # log odds in favour of what is reported already
+_LATECOMER = 1.5  # log odds against matter that was there before, and was no thing
+_VELOCITY_GAIN = 0.4
+
+
+class Matched(NamedTuple):
+    """This frame's things against the objects so far."""
+
+    things: Records  # with their evidence added up
+    hints: Records  # the BOX that each had, moved along with the camera
+    old: Records  # tracks
+    new: Records
+    partners: Ints  # for each new track, its old one or 0
+
+
+class ObjectIds:
+    """The tracks of a stream: one for each candidate of the last frame, then the lost ones."""
+
+    def __init__(self) -> None:
+        self._tracks, self._ids = np.zeros(1, OBJECT_TRACK), IdSource()
+
+    def match(
+        self, things: Records, groups: Records, overlap: Overlap, motion: Transform, clock: Clock
+    ) -> Matched:
+        old, new = copied(self._tracks), np.zeros(len(things), OBJECT_TRACK)
+        partners, taken = np.zeros(len(new), np.int32), np.zeros(len(old), np.uint8)
+        _begin(things, groups, old, motion, clock.now, new)
+        match_by_overlap(old, new, overlap, by_size(overlap), partners, taken)
+        match_by_place(old, new, clock, np.empty(len(old)), partners, taken)
+        matched = Matched(copied(things), np.zeros(len(new), BOX), old, new, partners)
+        _add_evidence(matched)
+        return matched
+
+    def settle(self, matched: Matched, measured: Records) -> Records:
+        """The tracks of the things, with boxes that follow the measured ones."""
+        tracks = copied(matched.new)
+        _settle(matched.old, matched.partners, measured, tracks)
+        return tracks
+
+    def remember(self, matched: Matched, tracks: Records, reported: Bytes, clock: Clock) -> Records:
+        """The tracks, with an id for each that is reported."""
+        self._tracks = joined(
+            tracks, matched.old, still_lost(matched.old["base"], matched.partners, clock)
+        )
+        self._ids.give(self._tracks["base"], reported, clock.now)
+        return self._tracks[: len(tracks)]
+
+
+@kernel
+def _begin(
+    things: Records, groups: Records, old: Records, motion: Transform, now: float, new: Records
+) -> None:
+    for i in range(1, len(things)):
+        node, track = groups[things[i].group], new[i]
+        begin_track(track.base, node, unit(vector(node.mean_normal)), now)
+        track.covered = (node.border.hidden + node.sums.cut + node.sums.void) / perimeter_of(node)
+        track.worth, track.whole = min(things[i].worth, _SUREST), things[i].whole
+    for track in old:
+        move_place(track.base.place, motion)
+        store(track.box.center, moved(motion, vector(track.box.center)))
+        for direction in (track.box.long, track.box.short, track.box.up):
+            store(direction, turned(motion, vector(direction)))
+        store(track.velocity, turned(motion, vector(track.velocity)))
+
+
+@kernel
+def _add_evidence(matched: Matched) -> None:
+    for i in range(1, len(matched.new)):
+        track, before, thing = matched.new[i], matched.old[matched.partners[i]], matched.things[i]
+        if matched.partners[i]:
+            continue_track(track.base, before.base)
+            copy_box(before.box, matched.hints[i])
+            recent = max(1 / track.base.frames, _RECENT)
+            track.worth += (1 - recent) * (before.worth - track.worth)
+            track.whole += (1 - recent) * (before.whole - track.whole)
+            way = minus(vector(track.base.place.centroid), vector(before.base.place.centroid))
+            speed = scaled(1 / max(track.base.seen - before.base.seen, 1e-3), way)
+            change = minus(speed, vector(before.velocity))
+            store(track.velocity, plus(vector(before.velocity), _VELOCITY_GAIN, change))
+        elif track.unmoved > UNMOVED:
+            track.worth, track.base.frames = track.worth - _LATECOMER, 2
+        thing.worth, thing.whole = track.worth + _HOLD * (track.base.label > 0), track.whole
+
+
+@kernel
+def _settle(old: Records, partners: Ints, measured: Records, tracks: Records) -> None:
+    for i in range(1, len(tracks)):
+        settle_box(tracks[i], old[partners[i]], measured[i].box)

@@ -1,0 +1,106 @@
+"""Which of the objects seen before each thing of this frame is."""
+
+import numpy as np
+
+from range_seg_ros.kernels.arrays import Bytes, Doubles, Ints, Record, Records
+from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.vectors import length, minus, plus, vector
+from range_seg_ros.objects.records import BOX
+from range_seg_ros.tracking.overlap import Overlap
+from range_seg_ros.tracking.tracks import LEAST_SHARED, TRACK, Clock
+
+OBJECT_TRACK = np.dtype(
+    [
+        ("base", TRACK),
+        ("unmoved", np.float64),  # the share of it that was just there in the last frame
+        ("covered", np.float64),  # the share of its outline behind others or the image's edge
+        ("velocity", np.float64, 3),  # metres a second
+        ("worth", np.float64),  # log odds, smoothed over its frames
+        ("whole", np.float64),
+        ("box", BOX),
+        ("center_error", np.float64, 3),  # by which the measured boxes have lately differed
+        ("size_error", np.float64, 3),
+    ]
+)
+
+UNMOVED = 0.6  # share of a thing from which it is the same matter as before
+_SIZE_RATIO = 1.3  # between two full views of one thing
+_SHAPE_CHANGE = 0.45  # in how curved it is
+_COVERED = 0.2  # share of its outline from which a view is not a full one
+_REACH = 1.2  # times its size, from where a lost thing was or was heading
+_SPEED_DOUBT = 0.35  # share of the way that it is expected to have gone
+_BRIEF = 0.25  # seconds for which a thing that fell out of step may have moved at any speed
+_FASTEST = 1.0  # metres a second
+
+
+@helper
+def _is_alike(before: Record, after: Record) -> bool:
+    """A view that is not full can show less of a thing, but never more."""
+    too_large = after.base.size > _SIZE_RATIO * before.base.size and before.covered < _COVERED
+    too_small = before.base.size > _SIZE_RATIO * after.base.size and after.covered < _COVERED
+    change = after.base.curved - before.base.curved
+    misshapen = abs(change) > _SHAPE_CHANGE and max(before.covered, after.covered) < _COVERED
+    return not (too_large or too_small or misshapen)
+
+
+@kernel
+def match_by_overlap(
+    old: Records, new: Records, overlap: Overlap, order: Ints, partners: Ints, taken: Bytes
+) -> None:
+    """Matter that has not moved may be grouped anew. What has moved must still look the same."""
+    for pair in order:
+        new[overlap.pairs.first[pair]].unmoved += overlap.unmoved[pair]
+    for track in new:
+        track.unmoved /= max(track.base.samples, 1.0)
+    for pair in order:
+        i, was = overlap.pairs.first[pair], overlap.pairs.second[pair]
+        if was and not partners[i] and not taken[was]:
+            enough = overlap.shared[pair] > LEAST_SHARED * min(
+                new[i].base.samples, old[was].base.samples
+            )
+            if enough and (new[i].unmoved > UNMOVED or _is_alike(old[was], new[i])):
+                partners[i], taken[was] = was, 1
+
+
+@helper
+def _distance(before: Record, after: Record, now: float) -> float:
+    """From where a lost thing may be by now, in units of what is allowed."""
+    centroid, elapsed = vector(after.base.place.centroid), now - before.base.seen
+    reach = _REACH * max(before.base.size, after.base.size)
+    heading = plus(vector(before.base.place.centroid), elapsed, vector(before.velocity))
+    doubt = _SPEED_DOUBT * elapsed * length(vector(before.velocity))
+    if elapsed < _BRIEF and after.unmoved < UNMOVED:
+        doubt += _FASTEST * elapsed
+    return min(
+        length(minus(centroid, heading)) / (reach + min(doubt, 2 * reach)),
+        length(minus(centroid, vector(before.base.place.centroid))) / reach,
+        length(minus(centroid, vector(before.base.last_place.centroid))) / (reach / 2),
+    )
+
+
+@kernel
+def match_by_place(
+    old: Records, new: Records, clock: Clock, costs: Doubles, partners: Ints, taken: Bytes
+) -> None:
+    """Pair the others with lost objects, the best pair first. `costs` is memory, by old track."""
+    for was in range(len(old)):
+        is_free = (
+            old[was].base.label
+            and not taken[was]
+            and old[was].base.seen >= clock.now - clock.memory
+        )
+        costs[was] = 1.0 if is_free else 0.0
+    for settle in (False, True):  # first each lost object finds its best claimant
+        for i in range(1, len(new)):
+            least, best = 1.0, 0
+            for was in range(0 if partners[i] or new[i].worth < 0 else len(old)):
+                if costs[was] > 0 and not taken[was] and _is_alike(old[was], new[i]):
+                    ratio = min(old[was].base.size, new[i].base.size) / max(
+                        old[was].base.size, new[i].base.size
+                    )
+                    cost = 1 - (1 - _distance(old[was], new[i], clock.now)) * ratio + 1e-9
+                    costs[was] = min(costs[was], cost)
+                    if cost < least and cost <= costs[was]:
+                        least, best = cost, was
+            if settle and best:
+                partners[i], taken[best] = best, 1
