@@ -38,10 +38,10 @@ class Job:
         """Segment a recording. Errors go to the report, and keep the frames done so far."""
         if self.stop.is_set():
             return
+        write = None
         try:
             with closing(self._open(recording)) as source, ExitStack() as stack:
                 self.report.expect(source.count)
-                write = None
                 for frame, result in stack.enter_context(closing(self._segment(source, recording))):
                     # Opened late, so that input without one good frame changes nothing.
                     write = write or self._begin(stack, recording, source, frame)
@@ -49,7 +49,7 @@ class Job:
             if write and not self.stop.is_set():
                 self.destination.finish(recording)
         except ValueError as error:
-            self.report.fail(error)
+            self.report.fail(f"{error}; --resume finishes the run" if write else error)
         except Exception as error:
             if not is_out_of_memory(error):
                 raise

@@ -1,5 +1,6 @@
 """Calibration files: ROS's YAML, a saved CameraInfo, or fx, fy, cx and cy by name."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,9 @@ _NAMES = {
     "roi": (),
 }
 _OURS = {other: name for name, others in _NAMES.items() for other in (name, *others)}
+_KNOWN_MODEL = re.compile(
+    "plumb|rational|brown|radtan|radial|opencv|pinhole|none|equidistant|fisheye|kannala", re.I
+)
 _INTRINSICS = ("fx", "fy", "cx", "cy")
 
 
@@ -60,6 +64,11 @@ def read_depth_scale(path: Path) -> float | None:
 def _values(path: Path) -> dict[str, Any]:
     written = {str(name).strip().lower(): value for name, value in read_mapping(path).items()}
     refuse_misspelt(written, _OURS)
+    model = str(written.get("distortion_model") or "")
+    if model and not _KNOWN_MODEL.search(model):  # its coefficients would be misread
+        raise ValueError(
+            f"unknown distortion_model {model!r}; give plumb_bob or, for a fisheye, equidistant"
+        )
     return {_OURS[n]: v for n, v in written.items() if n in _OURS and v is not None}
 
 

@@ -94,5 +94,6 @@ def test_a_full_disk_is_reported_and_leaves_no_half_file(range_seg, options):
         errors = process.communicate(timeout=120)[1]
     assert process.returncode == 1
     assert "range-seg: error: out/a" in errors
+    assert "--resume" in errors
     assert "Traceback" not in errors
     assert [path.suffix for path in Path("out").iterdir()] == [".run"]

@@ -117,3 +117,10 @@ def test_everything_in_a_ros_calibration_is_kept(tmp_path):
 def test_a_mistake_names_the_file_and_the_cause(tmp_path, content, cause):
     with pytest.raises(ValueError, match=f"camera.yaml: .*{cause}"):
         read_camera(saved(tmp_path, content))
+
+
+@pytest.mark.parametrize("model", ["equidistnat", "double_sphere"])
+def test_an_unknown_lens_model_is_not_taken_for_the_usual_one(tmp_path, model):
+    content = f"{{fx: 1, fy: 1, cx: 1, cy: 1, d: [0.1, 0, 0, 0], distortion_model: {model}}}"
+    with pytest.raises(ValueError, match=f"unknown distortion_model '{model}'"):
+        read_camera(saved(tmp_path, content))
