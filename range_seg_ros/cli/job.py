@@ -38,7 +38,7 @@ class Job:
         """Segment a recording. Errors go to the report, and keep the frames done so far."""
         if self.stop.is_set():
             return
-        write = None
+        write = frame = None
         try:
             with closing(self._open(recording)) as source, ExitStack() as stack:
                 self.report.expect(source.count)
@@ -49,7 +49,7 @@ class Job:
             if write and not self.stop.is_set():
                 self.destination.finish(recording)
         except ValueError as error:
-            self.report.fail(f"{error}; --resume finishes the run" if write else error)
+            self.report.fail(f"{error}; once that is mended, add --resume" if frame else error)
         except Exception as error:
             if not is_out_of_memory(error):
                 raise
