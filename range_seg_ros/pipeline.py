@@ -36,6 +36,7 @@ from range_seg_ros.surfaces.table import describe
 from range_seg_ros.surfaces.view import View, Viewer, view_of
 from range_seg_ros.tracking.overlap import with_priors
 from range_seg_ros.tracking.tracker import Moment, Tracker
+from range_seg_ros.tracking.watch import Watch
 
 _KEPT_BY_MALLOC = 31 * 2**20  # bytes
 
@@ -53,6 +54,7 @@ class Pipeline:
     def reset(self) -> None:
         """Forget the past: the next frame is treated as the first."""
         self._viewer, self._mixture, self._tracker = Viewer(), NO_MIXTURE, Tracker()
+        self._watch = Watch()
 
     def process(
         self,
@@ -91,7 +93,8 @@ class Pipeline:
         boundaries = enlarged_boundaries(steps, view.working.inverse, given.inverse, view.reduction)
         if config.boundary_features == "scaled":  # the published method stands alone
             boundaries = without_false_steps(boundaries, labels, table)
-        return Result(view, labels, boundaries, table, (surfaces, found, objects), config)
+        findings = surfaces, found, objects, self._watch.follow(moment)
+        return Result(view, labels, boundaries, table, findings, config)
 
     def _facets(self, view: View, config: Config) -> Facets:
         working, cell_map = view.working, view.cell_map
@@ -148,7 +151,7 @@ def warm_up(say: Callable[[str], object] = print) -> None:
     camera = Camera(400.0, 400.0, 63.5, 47.5)
     pipeline = Pipeline()
     with NOTICE.sent_to(say):
-        for image in (depth, depth / 1000, depth.repeat(2, 0).repeat(2, 1)):
+        for image in (depth, depth, depth / 1000, depth.repeat(2, 0).repeat(2, 1)):
             result = pipeline.process(image, camera)
             for name, member in vars(Result).items():
                 if isinstance(member, cached_property):

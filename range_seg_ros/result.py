@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.config import Config
 from range_seg_ros.kernels.arrays import ByteImage, LabelImage, Records
+from range_seg_ros.scene.covariance import plane_covariances
 from range_seg_ros.scene.edges import classify_edges
 from range_seg_ros.scene.findings import FoundParts, FoundSurfaces
 from range_seg_ros.scene.fitted_depth import fitted_depth
@@ -19,9 +20,10 @@ from range_seg_ros.scene.objects import SceneObject, list_objects, paint_objects
 from range_seg_ros.scene.outlines import Outline, plane_outlines
 from range_seg_ros.scene.points import measured_points
 from range_seg_ros.scene.preview import draw_preview
-from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.surfaces.table import KINDS, ROLES
 from range_seg_ros.surfaces.view import View
+from range_seg_ros.tracking.background import Background
+from range_seg_ros.tracking.changes import find_changes
 from range_seg_ros.tracking.tracker import FoundObjects
 
 
@@ -54,21 +56,34 @@ class Surface:
         """A plane's border as a polygon with holes. None for other kinds."""
         return self._among.outlines.get(self.label)
 
+    @property
+    def covariance(self) -> NDArray[np.float64] | None:
+        """4 x 4, of a plane's normal and offset. None for other kinds."""
+        return self._among.covariances.get(self.label)
+
 
 class Surfaces(Sequence[Surface]):
     """A frame's surfaces, largest first. `table` holds the same numbers as a structured array."""
 
     def __init__(
-        self, table: NDArray, labels: NDArray[np.uint16], observation: Observation
+        self, table: Records, labels: LabelImage, view: View, found: FoundSurfaces
     ) -> None:
-        self.table, self._labels, self._observation = table, labels, observation
+        self.table, self._labels, self._view, self._found = table, labels, view, found
 
     @cached_property
     def outlines(self) -> dict[int, Outline]:
         """The outline of each plane, by label."""
-        return plane_outlines(
-            self._labels, self.table[self.table["kind"] == 0], self._observation.rays
-        )
+        return plane_outlines(self._labels, self._planes, self._view.given.rays)
+
+    @cached_property
+    def covariances(self) -> dict[int, NDArray[np.float64]]:
+        """The covariance of each plane, by label."""
+        matrices = plane_covariances(self._planes, self._found, self._view.cell_map.noise)
+        return dict(zip(self._planes["label"].tolist(), matrices, strict=True))
+
+    @cached_property
+    def _planes(self) -> Records:
+        return self.table[self.table["kind"] == KINDS.index("plane")]
 
     def __len__(self) -> int:
         return len(self.table)
@@ -117,14 +132,15 @@ class Result:
         labels: LabelImage,
         boundaries: ByteImage,
         table: Records,
-        found: tuple[FoundSurfaces, FoundParts, FoundObjects],
+        found: tuple[FoundSurfaces, FoundParts, FoundObjects, Background],
         config: Config,
     ) -> None:
         self.observation, self._noise, self._config = view.given, view.cell_map.noise, config
-        self._surfaces, self._parts, self._objects = found
+        self._view = view
+        self._surfaces, self._parts, self._objects, self._background = found
         self.labels = labels
         self.boundaries = boundaries
-        self.surfaces = Surfaces(table, labels, view.given)
+        self.surfaces = Surfaces(table, labels, view, self._surfaces)
 
     @cached_property
     def up(self) -> NDArray[np.float64]:
@@ -140,6 +156,11 @@ class Result:
     def object_list(self) -> list[SceneObject]:
         """The objects with their surfaces, supports and boxes, largest first."""
         return list_objects(self._parts, self._objects)
+
+    @cached_property
+    def changes(self) -> ByteImage:
+        """For a camera that stands still: 1 where something has come, 2 where it has gone."""
+        return find_changes(self._view, self._background)
 
     @cached_property
     def edges(self) -> ByteImage:

@@ -1,0 +1,33 @@
+"""How far each plane's normal and offset can be trusted."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.kernels.arrays import Records
+from range_seg_ros.scene.findings import FoundSurfaces
+from range_seg_ros.sensing.noise import Noise
+
+Covariances = Annotated[NDArray[np.float64], "planes, 4, 4"]
+
+
+def plane_covariances(planes: Records, found: FoundSurfaces, noise: Noise) -> Covariances:
+    """Of (normal, offset), for each row of a table of planes."""
+    by_id = np.argsort(found.ids)
+    fits = found.shapes.fits[by_id[np.searchsorted(found.ids, planes["label"], sorter=by_id)]]
+    m = fits["sums"]["moments"]
+    rows = [[m["xx"], m["xy"], m["x"]], [m["xy"], m["yy"], m["y"]], [m["x"], m["y"], m["n"]]]
+    information = np.moveaxis(np.array(rows), 2, 0) + 1e-12 * m["n"][:, None, None] * np.eye(3)
+    spread = np.linalg.inv(information) * _cell_variance(fits, noise)[:, None, None]
+    # The fit is of p in p . point = 1, with normal = -p / |p| and offset = 1 / |p|.
+    normal, offset = planes["normal"], planes["offset"][:, None, None]
+    across = normal[:, :, None] * normal[:, None] - np.eye(3)
+    jacobian = offset * np.concatenate([across, offset * normal[:, None]], axis=1)
+    return jacobian @ spread @ jacobian.transpose(0, 2, 1)
+
+
+def _cell_variance(fits: Records, noise: Noise) -> NDArray[np.float64]:
+    """The variance that independent cells would need, to move the plane as far as real ones do."""
+    cells = fits["sums"]["moments"]["n"]
+    return np.maximum(fits["residual"], fits["sums"]["noise"]) / cells * cells**noise.growth
