@@ -12,7 +12,6 @@ from range_seg_ros.config import Config
 from range_seg_ros.kernels.arrays import ByteImage, LabelImage, Records
 from range_seg_ros.scene.covariance import plane_covariances
 from range_seg_ros.scene.edges import classify_edges
-from range_seg_ros.scene.findings import FoundParts, FoundSurfaces
 from range_seg_ros.scene.fitted_depth import fitted_depth
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces, fitted_surfaces
 from range_seg_ros.scene.normals import fitted_normals
@@ -24,7 +23,8 @@ from range_seg_ros.surfaces.table import KINDS, ROLES
 from range_seg_ros.surfaces.view import View
 from range_seg_ros.tracking.background import Background
 from range_seg_ros.tracking.changes import find_changes
-from range_seg_ros.tracking.tracker import FoundObjects
+from range_seg_ros.tracking.objects import FoundObjects
+from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,12 +132,12 @@ class Result:
         labels: LabelImage,
         boundaries: ByteImage,
         table: Records,
-        found: tuple[FoundSurfaces, FoundParts, FoundObjects, Background],
+        found: tuple[FoundSurfaces, FoundObjects, Background],
         config: Config,
     ) -> None:
         self.observation, self._noise, self._config = view.given, view.cell_map.noise, config
         self._view = view
-        self._surfaces, self._parts, self._objects, self._background = found
+        self._surfaces, self._objects, self._background = found
         self.labels = labels
         self.boundaries = boundaries
         self.surfaces = Surfaces(table, labels, view, self._surfaces)
@@ -150,12 +150,12 @@ class Result:
     @cached_property
     def objects(self) -> LabelImage:
         """One id for each thing that could be picked up. 0: table, bin, floor, wall or no depth."""
-        return paint_objects(self._parts, self._objects)
+        return paint_objects(self._surfaces.facet_image, self._objects)
 
     @cached_property
     def object_list(self) -> list[SceneObject]:
         """The objects with their surfaces, supports and boxes, largest first."""
-        return list_objects(self._parts, self._objects)
+        return list_objects(self._objects)
 
     @cached_property
     def changes(self) -> ByteImage:

@@ -15,7 +15,7 @@ LAYERS = [
     {"scene"},
     {"tracking"},
     {"objects"},
-    {"graph"},
+    {"graph", "color"},
     {"surfaces", "boundaries", "published"},
     {"sensing", "clustering"},
     {"kernels"},

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from blocks import blocks
+from numpy.typing import NDArray
 
 from range_seg_ros.evaluation import variations
 from range_seg_ros.evaluation.everyday import everyday
@@ -12,11 +13,11 @@ from range_seg_ros.evaluation.folder import read_folder, write_sample
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.evaluation.sample import Sample
 
-_EVERYDAY_SEEDS = range(900)
+_EVERYDAY_SEEDS = range(2000)
 _BLOCK_SEEDS = range(400)
 _TABLETOP_SEEDS = range(1000, 1240)  # the tests and benchmarks use lower ones
 _TABLETOP_SENSORS = ("ideal", "structured", "stereo", "tof")
-_UPSIDE_DOWN = 8  # one frame in so many, since cameras are mounted that way too
+_UPSIDE_DOWN = 4  # one frame in so many, since cameras are mounted that way too
 
 
 def training_frames(folder: Path) -> Iterator[Sample]:
@@ -31,11 +32,15 @@ def training_frames(folder: Path) -> Iterator[Sample]:
             for sample in rendered:
                 write_sample(folder / name, sample)
         for number, sample in enumerate(read_folder(folder / name)):
-            yield sample if number % _UPSIDE_DOWN else _upside_down(sample)
+            yield sample
+            if name == "everyday":  # another cut of the image gives other facets
+                yield _flipped(variations.cropped(sample), sample.pose, number % _UPSIDE_DOWN == 0)
 
 
-def _upside_down(sample: Sample) -> Sample:
-    return replace(variations.upside_down(sample), pose=sample.pose * (1, -1, 1, 1))
+def _flipped(sample: Sample, pose: NDArray, upside_down: bool) -> Sample:
+    if upside_down:
+        return replace(variations.upside_down(sample), pose=pose * (1, -1, 1, 1))
+    return replace(variations.mirrored(sample), pose=pose * (-1, 1, 1, 1))
 
 
 def _tabletops() -> Iterator[Sample]:

@@ -16,18 +16,16 @@ def shared_pixels(found: NDArray, count: int, truth: NDArray) -> NDArray[np.floa
 
 def pooled(shared: NDArray, partition: Partition) -> NDArray[np.float32]:
     """The same for the nodes that those have become."""
-    pixels = np.zeros((len(partition.graph.nodes), shared.shape[1]), np.float32)
-    np.add.at(pixels, partition.numbers, shared)
-    return pixels
+    member = partition.numbers == np.arange(len(partition.graph.nodes))[:, None]
+    return member.astype(np.float32) @ shared
 
 
-def pair_answers(shared: NDArray, partition: Partition, chosen: NDArray) -> tuple[NDArray, NDArray]:
-    """For the chosen edges, whether both nodes lie mostly on one true label, and their weights."""
+def pair_answers(shared: NDArray, partition: Partition, chosen: NDArray) -> tuple[NDArray, ...]:
+    """For the chosen edges, the commonest true label of either node, and a weight."""
     pixels, edges = pooled(shared, partition), partition.graph.edges
     first, second = edges["first"][chosen], edges["second"][chosen]
     commonest, sizes = pixels.argmax(1), pixels.sum(1)
-    same = (commonest[first] == commonest[second]) & (commonest[first] > 0)
-    return same, weight_of(np.minimum(sizes[first], sizes[second]))
+    return commonest[first], commonest[second], weight_of(np.minimum(sizes[first], sizes[second]))
 
 
 def weight_of(pixels: NDArray) -> NDArray:

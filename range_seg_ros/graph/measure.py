@@ -50,7 +50,7 @@ def measure_graph(
     cell_map: CellMap,
     facets: Facets,
     boundaries: ByteImage,
-    color: ColorImage = NO_COLOR,
+    color: ColorImage,
 ) -> Measured:
     grid, table = cell_map.grid, facets.regions.table
     samples = sample_facets(observation.inverse, cell_map, facets)

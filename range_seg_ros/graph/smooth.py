@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from range_seg_ros.graph.partition import Judge, Partition, Policy, merge_nodes, unmerged
-from range_seg_ros.graph.records import Graph
+from range_seg_ros.graph.partition import Judge, Partition, Policy, merge_nodes
 from range_seg_ros.graph.setting import Setting
 from range_seg_ros.kernels.arrays import Ints
 from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_odds
@@ -20,5 +19,5 @@ def _by_network(features: Features, _: Partition, __: Ints) -> LogOdds:
     return log_odds(load_network(NETWORK), features)
 
 
-def join_facets(facets: Graph, setting: Setting, judge: Judge = _by_network) -> Partition:
-    return merge_nodes(unmerged(facets), setting, POLICY, judge)
+def join_facets(facets: Partition, setting: Setting, judge: Judge = _by_network) -> Partition:
+    return merge_nodes(facets, setting, POLICY, judge)

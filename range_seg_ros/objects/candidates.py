@@ -14,13 +14,17 @@ _DOUBT = 2.5  # log odds below those, within which a group is still followed
 _FACES_UP = 0.7  # cosine
 
 
-def find_candidates(groups: Groups, parts: Records, pixels: Ints) -> tuple[Records, Ints]:
+def find_candidates(
+    groups: Groups, parts: Records, surface_of: Ints, pixels: Ints
+) -> tuple[Records, Ints]:
     """The things, from row 1 on, and the row of each of the nodes that were grouped, or 0.
 
     `pixels` counts the labelled pixels of each of those nodes.
     """
     worth = np.minimum(groups.thing - LEAST_THING, groups.whole - LEAST_WHOLE)
     numbers = groups.partition.numbers
+    # A patch that is no thing of its own is print or shade, and goes with its surface.
+    numbers = np.where(worth[numbers] > 0, numbers, numbers[surface_of])
     is_seen = np.bincount(numbers, pixels, len(worth)) > 0
     is_seen[0] = False
     chosen = np.flatnonzero((worth > -_DOUBT) & is_seen)

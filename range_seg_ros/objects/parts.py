@@ -1,17 +1,60 @@
-"""The parts from which objects are put together."""
+"""The one graph of a frame, and the parts of it from which objects are put together."""
 
 from typing import NamedTuple
 
-from range_seg_ros.graph.measure import Measured
+import numpy as np
+
+from range_seg_ros.color.agreement import agrees
+from range_seg_ros.color.patches import Pieces, cut_patches, whole_facets
+from range_seg_ros.graph.contraction import contracted
+from range_seg_ros.graph.measure import NO_COLOR, Measured, measure_graph
 from range_seg_ros.graph.partition import Partition
-from range_seg_ros.kernels.arrays import Ints
+from range_seg_ros.graph.records import Graph
+from range_seg_ros.graph.setting import Setting, plain_setting
+from range_seg_ros.kernels.arrays import ByteImage, Ints
 from range_seg_ros.surfaces.facets import Facets
+from range_seg_ros.surfaces.pixels import pixels_of
+from range_seg_ros.surfaces.view import View
+
+
+class Survey(NamedTuple):
+    facets: Facets
+    pieces: Pieces  # the facets, less and plus the patches that colour cuts from them
+    measured: Measured  # with a node for each piece
+    setting: Setting
+    has_color: bool
 
 
 class Parts(NamedTuple):
-    """With depth alone they are the surfaces. Colour may add more, which come after those."""
+    """The surfaces, and after them the patches."""
 
-    facets: Facets
-    measured: Measured
-    partition: Partition  # of the facets into parts
+    partition: Partition  # of the pieces into parts
     surface_of: Ints  # each part's surface
+
+
+def survey_frame(view: View, facets: Facets, boundaries: ByteImage) -> Survey:
+    working, cell_map = view.working, view.cell_map
+    pieces, color = whole_facets(facets), NO_COLOR
+    if working.color is not None and agrees(working.color, boundaries, cell_map.grid.pitch):
+        color = working.color
+        pieces = cut_patches(color, pixels_of(working, cell_map.noise), cell_map.grid, facets)
+    measured = measure_graph(working, cell_map, pieces.facets, boundaries, color)
+    return Survey(facets, pieces, measured, plain_setting(cell_map, measured.graph), color.size > 0)
+
+
+def uncut(graph: Graph, host_of: Ints, facets: int) -> Partition:
+    """The graph of the pieces, with each patch back in its facet."""
+    return Partition(
+        graph if facets == len(host_of) else contracted(graph, host_of, facets), host_of
+    )
+
+
+def parts_of(graph: Graph, surfaces: Partition, facets: int) -> Parts:
+    """`graph` is that of the pieces, of which the first are facets."""
+    count, patches = len(surfaces.graph.nodes), len(graph.nodes) - facets
+    surface_of = np.arange(count + patches, dtype=np.int32)
+    if not patches:
+        return Parts(surfaces, surface_of)
+    numbers = np.concatenate((surfaces.numbers[:facets], surface_of[count:]))
+    surface_of[count:] = surfaces.numbers[facets:]
+    return Parts(Partition(contracted(graph, numbers, count + patches), numbers), surface_of)

@@ -16,7 +16,7 @@ _LARGE = 0.01  # square metres from which any level surface is a support, and a 
 
 
 def find_roles(surfaces: Records, support: Floats, object_ids: Ids, up: Vector) -> Bytes:
-    """A place in ROLES for each node. The other arguments have an entry for each."""
+    """A place in ROLES for each node. The other lists begin with an entry for each."""
     roles = np.zeros(len(surfaces), np.uint8)
     _find_roles(surfaces, support, object_ids, up, roles)
     return roles

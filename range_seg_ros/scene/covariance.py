@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Records
-from range_seg_ros.scene.findings import FoundSurfaces
 from range_seg_ros.sensing.noise import Noise
+from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 Covariances = Annotated[NDArray[np.float64], "planes, 4, 4"]
 

@@ -7,7 +7,7 @@ from range_seg_ros.kernels.arrays import ByteImage, Bytes, Ids, Ints, LabelImage
 from range_seg_ros.kernels.compiled import kernel, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
-from range_seg_ros.scene.findings import FoundSurfaces
+from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 _CLEARANCE = 3  # pixels from an occlusion; on a blurred step, labels part that far from it
 _LEAST_BEND = np.radians(6)  # along rows and columns, which is what a bend of 8 degrees may leave

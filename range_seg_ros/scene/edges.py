@@ -11,8 +11,8 @@ from range_seg_ros.kernels.arrays import Bytes, Doubles, Ints
 from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.scene.creases import mark_creases
-from range_seg_ros.scene.findings import FoundSurfaces
 from range_seg_ros.sensing.observation import Observation
+from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 _LEAST_SHARE = 0.5  # of a boundary pixel's largest step; a smaller one stays on its own surface
 

@@ -9,10 +9,10 @@ from range_seg_ros.kernels.arrays import Ids, Ints, Records
 from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.painting import repainted
 from range_seg_ros.kernels.records import write_numbers
-from range_seg_ros.scene.findings import FoundSurfaces
 from range_seg_ros.scene.runs import label_runs
 from range_seg_ros.surfaces.quadric import TERMS
 from range_seg_ros.surfaces.regions import shape_of
+from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 # A curved surface's own quadric serves if its scatter is under a ratio times that of its facets
 # about theirs, plus some variances. Otherwise each facet keeps its shape.

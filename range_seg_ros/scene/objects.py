@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import LabelImage
 from range_seg_ros.kernels.painting import repainted
-from range_seg_ros.scene.findings import FoundParts
-from range_seg_ros.tracking.tracker import FoundObjects
+from range_seg_ros.tracking.objects import FoundObjects
 
 _CUT = 1.5  # scan lines that must end at the image's edge
 
@@ -31,18 +30,18 @@ class SceneObject:
     age: float  # seconds since its label was first given
 
 
-def paint_objects(parts: FoundParts, found: FoundObjects) -> LabelImage:
-    ids = found.ids[found.thing_of] * (parts.pixels > 0)
-    return repainted(parts.facet_image, ids[parts.part_of])
+def paint_objects(pieces: LabelImage, found: FoundObjects) -> LabelImage:
+    ids = found.ids[found.parts.thing_of] * (found.parts.pixels > 0)
+    return repainted(pieces, ids[found.parts.part_of])
 
 
-def list_objects(parts: FoundParts, found: FoundObjects) -> list[SceneObject]:
+def list_objects(found: FoundObjects) -> list[SceneObject]:
     """Largest first."""
-    things, tracks, ids = found.things, found.tracks, found.ids.tolist()
+    parts, things, tracks, ids = found.parts, found.things, found.tracks, found.ids.tolist()
     surfaces: list[dict[int, None]] = [{} for _ in ids]
     order = np.argsort(-parts.pixels, kind="stable")[: np.count_nonzero(parts.pixels)]
     for row, label in zip(
-        found.thing_of[order].tolist(), parts.surface_ids[order].tolist(), strict=True
+        parts.thing_of[order].tolist(), parts.surface_ids[order].tolist(), strict=True
     ):
         surfaces[row][label] = None
     below: list[list[int]] = [[] for _ in ids]
@@ -54,7 +53,7 @@ def list_objects(parts: FoundParts, found: FoundObjects) -> list[SceneObject]:
     box = tracks["box"]
     columns = zip(
         ids,
-        np.bincount(found.thing_of, parts.pixels, len(ids)).astype(int).tolist(),
+        np.bincount(parts.thing_of, parts.pixels, len(ids)).astype(int).tolist(),
         map(tuple, surfaces),
         parts.surface_ids[things["support"]].tolist(),
         box["center"].copy(),

@@ -1,0 +1,1 @@
+"""What colour adds to depth: patches of large planes that may be things too flat to measure."""

@@ -1,0 +1,52 @@
+"""Whether a picture shows what the depth does. A black or badly registered one is left out."""
+
+import numpy as np
+
+from range_seg_ros.kernels.arrays import ByteImage, ColorImage, Places
+from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.numbers import sample_position
+
+_SAMPLES = 200  # boundary pixels
+_FEWEST = 40  # with fewer, nothing speaks against the picture
+_REACH = 0.008  # radians to either side of a boundary at which colours are compared
+_ASIDE = 5  # times as far lie the places with which those are compared in turn
+_LEAD = 1.2  # times their contrast, which the boundaries must have
+_STRONG = 90  # levels, summed over the channels; no place counts for more
+_DIMMEST = 6.0  # levels by which places in a picture differ on average, at least
+
+
+def agrees(color: ColorImage, boundaries: ByteImage, pitch: float) -> bool:
+    marked = np.flatnonzero(boundaries.view(bool))
+    reach = int(min(max(_REACH / (pitch + 1e-9), 2), 16))
+    return _agrees(color, marked[:: len(marked) // _SAMPLES + 1].copy(), reach)
+
+
+@helper
+def _change(color: ColorImage, y: int, x: int, v: int, u: int) -> int:
+    height, width, change = color.shape[0], color.shape[1], 0
+    y, v = min(max(y, 0), height - 1), min(max(v, 0), height - 1)
+    x, u = min(max(x, 0), width - 1), min(max(u, 0), width - 1)
+    for channel in range(3):
+        change += abs(signed(color[y, x, channel]) - signed(color[v, u, channel]))
+    return change
+
+
+@helper
+def _contrast(color: ColorImage, y: int, x: int, reach: int) -> int:
+    across = _change(color, y, x - reach, y, x + reach)
+    return min(max(across, _change(color, y - reach, x, y + reach, x)), _STRONG)
+
+
+@kernel
+def _agrees(color: ColorImage, marked: Places, reach: int) -> bool:
+    height, width, variety, count = color.shape[0], color.shape[1], 0, signed(_SAMPLES)
+    for i in range(count):
+        y, x = sample_position(i, count, height, width)
+        variety += _change(color, y, x, height - 1 - y, width - 1 - x)
+    on = aside = 0
+    for i in range(marked.size):
+        y, x = divmod(marked[i], width)
+        down, across = _ASIDE * reach * (1 - (i & 2)), _ASIDE * reach * (1 - 2 * (i & 1))
+        on += _contrast(color, y, x, reach)
+        aside += _contrast(color, y + down, x + across, reach)
+    return variety > _DIMMEST * count and (marked.size < _FEWEST or on > _LEAD * aside)

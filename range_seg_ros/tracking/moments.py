@@ -1,0 +1,37 @@
+"""Each frame's place in its stream: its time, and how it lies to the frame before."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from range_seg_ros.surfaces.view import View
+from range_seg_ros.tracking.recall import Recall, inverted, recall
+from range_seg_ros.tracking.tracks import Clock
+
+_USUAL_PERIOD = 1 / 30  # seconds between frames that have no stamp
+
+
+class Moment(NamedTuple):
+    view: View
+    clock: Clock
+    recall: Recall
+
+
+def next_moment(last: Moment | None, view: View, id_memory: float) -> Moment:
+    working, guess = view.working, np.eye(4)
+    if last is None:
+        return Moment(
+            view, Clock(working.stamp or 0.0, id_memory), recall(view.cell_map, None, guess)
+        )
+    before = last.view.working
+    now = last.clock.now + _USUAL_PERIOD if working.stamp is None else working.stamp
+    if working.pose is not None and before.pose is not None:
+        guess = inverted(before.pose) @ working.pose
+    cells = last.view.cell_map if before.inverse.shape == working.inverse.shape else None
+    return Moment(view, Clock(now, id_memory), recall(view.cell_map, cells, guess))
+
+
+def starts_again(last: Moment | None, stamp: float | None) -> bool:
+    """Whether a stamp lies before the last frame's, as when a recording loops."""
+    before = last.view.given.stamp if last else None
+    return stamp is not None and before is not None and stamp < before

@@ -1,0 +1,55 @@
+"""A stream's surfaces: each frame's facets are joined in the light of the last, and given ids."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from range_seg_ros.config import Config
+from range_seg_ros.graph.partition import Partition
+from range_seg_ros.graph.smooth import join_facets
+from range_seg_ros.kernels.arrays import Ids, Ints, LabelImage, Records
+from range_seg_ros.kernels.painting import count_pixels
+from range_seg_ros.objects.parts import Survey, uncut
+from range_seg_ros.surfaces.shapes import Shapes, fit_shapes
+from range_seg_ros.tracking.moments import Moment
+from range_seg_ros.tracking.overlap import Seen, count_overlap, pooled_overlap, with_priors
+from range_seg_ros.tracking.surface_ids import SurfaceIds
+
+
+class FoundSurfaces(NamedTuple):
+    facet_image: LabelImage  # of the pieces, on the caller's pixels
+    facets: Records  # a REGION for each piece
+    facet_pixels: Ints
+    partition: Partition  # of the pieces into surfaces
+    # An entry for each surface, and entry 0 for none.
+    shapes: Shapes
+    pixels: Ints
+    ids: Ids  # 0 where it is too small to have one
+
+
+class SurfaceStream:
+    def __init__(self) -> None:
+        self._ids = SurfaceIds()
+        self._seen: Seen | None = None
+
+    def find(self, moment: Moment, survey: Survey, config: Config) -> FoundSurfaces:
+        (view, clock, recall), (image, pieces) = moment, survey.pieces.facets
+        graph, sampled = survey.measured.graph, survey.measured.samples.facet
+        overlap = count_overlap(sampled, len(graph.nodes), recall, self._seen)
+        facets = len(survey.facets.regions.table)
+        partition = uncut(with_priors(graph, overlap), survey.pieces.host_of, facets)
+        if config.surface_method == "refined":  # the published method stands alone
+            partition = join_facets(partition, survey.setting)
+        nodes, numbers = partition.graph.nodes, partition.numbers
+        self._seen = Seen(sampled, numbers)
+
+        image = view.enlarged(image)
+        facet_pixels = count_pixels(image, len(numbers))
+        facet_pixels[0] = 0
+        pixels = np.bincount(numbers, facet_pixels, len(nodes)).astype(np.int32)
+        wanted = (pixels >= config.min_surface_pixels).view(np.uint8)
+        ids = self._ids.follow(
+            nodes, wanted, pooled_overlap(overlap, numbers), recall.motion, clock
+        )
+        shapes = fit_shapes(view.cell_map, survey.facets.regions, numbers[:facets], len(nodes))
+        return FoundSurfaces(image, pieces.table, facet_pixels, partition, shapes, pixels, ids)

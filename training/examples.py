@@ -1,0 +1,63 @@
+"""A frame's graph, with what its nodes really are."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from truth import shared_pixels
+
+from range_seg_ros import Config
+from range_seg_ros.boundaries.detect import find_boundaries
+from range_seg_ros.evaluation.sample import Sample
+from range_seg_ros.graph.records import Graph
+from range_seg_ros.graph.setting import Setting
+from range_seg_ros.objects.parts import survey_frame
+from range_seg_ros.sensing.context import with_context
+from range_seg_ros.sensing.observation import read_depth
+from range_seg_ros.surfaces.classes import classify
+from range_seg_ros.surfaces.facets import find_facets
+from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
+from range_seg_ros.surfaces.view import Viewer
+
+_MISREGISTERED = 0.12  # share of the pictures
+_SHIFT = 7  # pixels by which those are off, as a deviation
+_STRIDE = 2  # pixels between those that are counted
+
+
+class Example(NamedTuple):
+    graph: Graph  # of the pieces
+    host_of: NDArray
+    facets: int
+    setting: Setting
+    has_color: bool
+    on_surfaces: NDArray  # the pixels of each piece on each true surface
+    on_objects: NDArray
+    up: NDArray  # the true direction
+
+
+def examples_of(sample: Sample, seed: int) -> Iterator[Example]:
+    """With depth alone, and again with colour if the pipeline would use the picture."""
+    config, color, random = Config(), sample.color, np.random.default_rng(seed)
+    if color is not None and random.random() < _MISREGISTERED:
+        color = np.roll(color, random.normal(0, _SHIFT, 2).astype(int), (0, 1))
+    given = with_context(read_depth(sample.depth, sample.camera, config), color, None, None, None)
+    view = Viewer().look_at(given)
+    working, cell_map = view.working, view.cell_map
+    classes = classify(cell_map, fit_mixture(cell_map, NO_MIXTURE, config))
+    facets = find_facets(working, cell_map, classes)
+    boundaries = find_boundaries(working, cell_map.noise, config)
+    counted = np.s_[::_STRIDE, ::_STRIDE]
+    truths = [
+        truth[counted] * sample.measured[counted] for truth in (sample.surfaces, sample.objects)
+    ]
+    for seen in (view._replace(working=replace(working, color=None)), view):
+        survey = survey_frame(seen, facets, boundaries)
+        if survey.has_color or seen is not view:
+            graph, found = survey.measured.graph, view.enlarged(survey.pieces.facets.image)[counted]
+            shared = [
+                _STRIDE**2 * shared_pixels(found, len(graph.nodes), truth) for truth in truths
+            ]
+            pieces = graph, survey.pieces.host_of, len(facets.regions.table)
+            yield Example(*pieces, survey.setting, survey.has_color, *shared, sample.pose[2, :3])
