@@ -54,7 +54,8 @@
     # Components whose means lie closer than this are merged. (0.5 to 45 degrees)
     surface_angle: 8.0
 
-    # The depth step that marks a jump in the published method. (0.0001 to 10 m)
+    # In the published method, the depth step that marks a jump and ends a set of pixels.
+    # (0.0001 to 10 m)
     surface_jump: 0.01
 
     # The smallest depth step that is a boundary, as a share of the depth. Noise raises it.
@@ -70,3 +71,17 @@
 
     # Eigenvectors in the spectral embedding. (2 to 10)
     boundary_eigenvectors: 2
+
+    # Least and greatest x, y and z of reported objects' centres, in the fixed frame if there is
+    # one. All 0 sets no limit. (6 numbers, in m)
+    workspace: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+
+    # Objects whose longest side is shorter are not reported. (0 to 100 m)
+    min_object_size: 0.01
+
+    # Objects whose longest side is longer are not reported. (0.001 to 100 m)
+    max_object_size: 1.2
+
+    # For how long a surface or an object that is hidden or out of view keeps its id. (0 to 3600
+    # s)
+    id_memory: 10.0

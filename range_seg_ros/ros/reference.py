@@ -57,6 +57,8 @@ def _as_yaml(value: object) -> str:
 
 
 def _allowed(parameter: Parameter) -> str:
+    if isinstance(parameter.default, tuple):
+        return f"{len(parameter.default)} numbers, in {parameter.unit}"
     if parameter.limits:
         return f"{parameter.limits[0]:g} to {parameter.limits[1]:g} {parameter.unit}".strip()
     if isinstance(parameter.default, bool):

@@ -94,9 +94,9 @@ def _describe(name: str) -> ParameterDescriptor:
         additional_constraints=", ".join(parameter.choices),
         read_only=name in _READ_AT_START_ONLY,
         # People type 3 for 3.0 and true for "true"; Parameter.checked has the last word.
-        dynamic_typing=kind in (float, str),
+        dynamic_typing=kind in (float, str, tuple),
     )
-    if parameter.limits:
+    if parameter.limits and kind is not tuple:  # ROS has ranges for single numbers only
         low, high = map(kind, parameter.limits)
         if kind is int:
             descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]

@@ -31,7 +31,7 @@ def test_parameters_are_described_changed_and_refused_with_a_reason(rig):
         ranges = [*descriptor.integer_range, *descriptor.floating_point_range]
         assert descriptor.description.startswith(parameter.help)
         assert [(r.from_value, r.to_value) for r in ranges] == [parameter.limits][: len(ranges)]
-        assert bool(ranges) == bool(parameter.limits)
+        assert bool(ranges) == (type(parameter.default) in (int, float) and bool(parameter.limits))
 
     (labels,) = rig.outputs("labels")
     driver = rig.camera().connect().calibrate()
@@ -45,10 +45,12 @@ def test_parameters_are_described_changed_and_refused_with_a_reason(rig):
         ("max_depth", "far", "must be a number"),
         ("min_depth", 2, "must exceed min_depth"),
         ("image_transport", "theora", "must be one of auto, raw"),
+        ("workspace", [0.0, 1.0], "6 numbers"),
         ("autostart", False, "read-only"),
     ]:
         refusal = set_parameter(rig, name, value)
         assert not refusal.successful and reason in refusal.reason
+    assert set_parameter(rig, "workspace", [-1, 1, -1, 1, 0, 2]).successful
     assert set_parameter(rig, "depth_scale", 0.5).successful  # brings the wall within max_depth
     assert as_array(*driver.ask(box_scene(), labels))[20, 20] != 0
 

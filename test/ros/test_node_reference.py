@@ -20,9 +20,10 @@ def test_generated_files_are_current(path):
 
 def test_the_parameter_file_holds_every_default_in_its_type():
     read = yaml.safe_load((CHECKOUT / "config/range_seg.yaml").read_text())["/**"]
-    assert {name: repr(value) for name, value in read["ros__parameters"].items()} == {
-        name: repr(parameter.default) for name, parameter in NODE_PARAMETERS.items()
-    }
+    assert {
+        name: repr(tuple(value) if type(value) is list else value)
+        for name, value in read["ros__parameters"].items()
+    } == {name: repr(parameter.default) for name, parameter in NODE_PARAMETERS.items()}
 
 
 def test_the_topic_page_lists_every_output_with_its_type():
