@@ -76,12 +76,8 @@ class Pipeline:
         surfaces = self._surfaces.find(moment, survey, config)
         objects = self._objects.find(moment, survey, surfaces, config)
 
-        nodes, groups, thing_of = (
-            surfaces.partition.graph.nodes,
-            objects.groups,
-            objects.parts.thing_of,
-        )
-        roles = find_roles(nodes, groups.support, objects.ids[thing_of], groups.setting.up)
+        nodes, things = surfaces.partition.graph.nodes, objects.things
+        roles = find_roles(nodes, objects.ids[things.thing_of], things.up)
         block = CELL_PIXELS * view.reduction.factor**2
         table = describe(nodes, surfaces.shapes, surfaces.pixels, surfaces.ids, roles, block)
         labels = repainted(surfaces.facet_image, surfaces.ids[surfaces.partition.numbers])

@@ -145,7 +145,7 @@ class Result:
     @cached_property
     def up(self) -> NDArray[np.float64]:
         """A unit vector: from the pose if there is one, else from the scene."""
-        return np.array(self._objects.groups.setting.up)
+        return self._objects.things.up.copy()
 
     @cached_property
     def objects(self) -> LabelImage:

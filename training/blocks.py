@@ -12,7 +12,14 @@ from range_seg_ros import Camera
 from range_seg_ros.evaluation.rendering import Scene
 from range_seg_ros.evaluation.rendering.casting import View, cast
 from range_seg_ros.evaluation.rendering.sensors import SENSORS
-from range_seg_ros.evaluation.rendering.solids import Part, Polyhedron, box_corners, placed
+from range_seg_ros.evaluation.rendering.solids import (
+    Part,
+    Polyhedron,
+    Ring,
+    Shell,
+    box_corners,
+    placed,
+)
 from range_seg_ros.evaluation.rendering.things import THINGS
 from range_seg_ros.evaluation.rendering.truth import true_surfaces
 from range_seg_ros.evaluation.sample import Sample
@@ -29,9 +36,12 @@ def blocks(seed: int) -> Sample:
     if rng.random() < 0.6:
         parts.append(Part(Polyhedron(box_corners(9, 0.1, -3, 3)), placed(y=0.45 * scale)))
     spots = rng.permutation(np.argwhere(np.ones((3, 2))) - (1, 0.5))[: rng.integers(1, 7)]
-    for x, y in scale * 0.19 * spots + rng.normal(0, 0.015 * scale, spots.shape):
-        made = (_faceted, _faceted, _boxes, _boxes, _listed)[rng.integers(5)](rng, scale)
-        pose, before = placed(x, y, turn=rng.uniform(0, 2 * np.pi)), parts[-1].thing
+    for x, y in scale * 0.22 * spots + rng.normal(0, 0.015 * scale, spots.shape):
+        made = rng.choice([_faceted, _faceted, _boxes, _boxes, _crossed, _vessel, _listed])(
+            rng, scale
+        )
+        turn = rng.uniform(0, 2 * np.pi) if rng.random() < 0.5 else rng.normal(0, 0.3)
+        pose, before = placed(x, y, turn=turn), parts[-1].thing
         parts += [Part(part.solid, pose @ part.pose, before + part.thing) for part in made]
     distance = min(scale * focal / 560 * rng.uniform(0.6, 1.1), 4.0)
     scene = Scene(seed, parts, distance, *rng.uniform([18, -35, -5], [85, 35, 5]))
@@ -78,6 +88,44 @@ def _boxes(rng: Generator, scale: float) -> list[Part]:
             reach += length + rng.exponential(0.008 * scale)
         parts.append(Part(Polyhedron(box_corners(width, length, 0, height)), pose, thing))
     return parts
+
+
+def _crossed(rng: Generator, scale: float) -> list[Part]:
+    """A long thing, and another that stands beside its middle or lies across it."""
+    length, width, height = scale * rng.uniform([0.12, 0.025, 0.02], [0.26, 0.1, 0.1])
+    long = [Part(Polyhedron(box_corners(length, width, 0, height)), placed(), 1)]
+    if rng.random() < 0.3:
+        radius = width = height = height / 2
+        ends = [Ring(end * length / 2, radius) for end in (-1, 1)]
+        pose = placed(z=radius, turn=np.pi / 2, tilt=np.pi / 2)
+        long = [
+            Part(s, pose, 1) for s in (Shell("cylinder", radius, -length / 2, length / 2), *ends)
+        ]
+        width = height = 2 * radius
+    thick, deep, tall = scale * rng.uniform([0.02, 0.02, 0.1], [0.09, 0.07, 0.24])
+    if rng.random() < 0.3:
+        other, pose = (
+            box_corners(thick, tall, 0, deep / 2),
+            placed(z=height, turn=rng.normal(0, 0.4)),
+        )
+    else:
+        aside = -(width + deep) / 2 - rng.exponential(0.02 * scale)
+        other, pose = box_corners(thick, deep, 0, tall), placed(rng.normal(0, length / 10), aside)
+    return [*long, Part(Polyhedron(other), pose, 2)]
+
+
+def _vessel(rng: Generator, scale: float) -> list[Part]:
+    """Open, with a rim that may stand out over its wall."""
+    radius, height, wall = scale * rng.uniform([0.035, 0.04, 0.002], [0.1, 0.13, 0.005])
+    outer, lip = radius + rng.uniform(0, 0.2) * radius, height - rng.uniform(0.02, 0.2) * height
+    solids = (
+        Shell("cylinder", radius, 0, lip),
+        Shell("cylinder", outer, lip, height),
+        Shell("cylinder", radius - wall, wall, height),
+        Ring(height, outer, radius - wall),
+        Ring(wall, radius - wall),
+    )
+    return [Part(solid, placed(), 1) for solid in solids]
 
 
 def _listed(rng: Generator, scale: float) -> list[Part]:

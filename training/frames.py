@@ -13,8 +13,14 @@ from range_seg_ros.evaluation.folder import read_folder, write_sample
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.evaluation.sample import Sample
 
-_EVERYDAY_SEEDS = range(2000)
-_BLOCK_SEEDS = range(400)
+# Seeds of the whole mix, and more of the layouts in which things are picked from a table.
+_EVERYDAY_SEEDS = {
+    None: range(1100),
+    "desk": range(1100, 1500),
+    "table": range(1500, 1700),
+    "clutter": range(1700, 1900),
+}
+_BLOCK_SEEDS = range(800)
 _TABLETOP_SEEDS = range(1000, 1240)  # the tests and benchmarks use lower ones
 _TABLETOP_SENSORS = ("ideal", "structured", "stereo", "tof")
 _UPSIDE_DOWN = 4  # one frame in so many, since cameras are mounted that way too
@@ -23,7 +29,9 @@ _UPSIDE_DOWN = 4  # one frame in so many, since cameras are mounted that way too
 def training_frames(folder: Path) -> Iterator[Sample]:
     """Read them from `folder`, where they are first written if it does not exist."""
     sets = {
-        "everyday": map(everyday, _EVERYDAY_SEEDS),
+        "everyday": (
+            everyday(seed, name) for name, seeds in _EVERYDAY_SEEDS.items() for seed in seeds
+        ),
         "tabletop": _tabletops(),
         "blocks": map(blocks, _BLOCK_SEEDS),
     }

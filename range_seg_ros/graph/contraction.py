@@ -25,6 +25,7 @@ def _contract(graph: Graph, numbers: Ints, pairs: PairTable, merged: Graph) -> i
         part, whole = graph.nodes[i], merged.nodes[numbers[i]]
         add_record(whole.fit, part.fit, 1.0)
         add_record(whole.sums, part.sums, 1.0)
+        add_record(whole.patches, part.patches, 1.0)
         _pool_priors(whole, part)
     for part in graph.edges:
         a, b = signed(numbers[part.first]), signed(numbers[part.second])

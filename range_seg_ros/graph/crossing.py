@@ -57,8 +57,11 @@ class _Side(NamedTuple):
 
 
 @helper
-def add_crossing(images: Images, first: End, second: End, gap: int, edge: Record) -> None:
+def add_crossing(
+    images: Images, ends: tuple[End, End], gap: int, weight: float, edge: Record
+) -> None:
     """Add to an edge one line from its first node to its second, over `gap` unlabelled pixels."""
+    first, second = ends
     a, b = _side(images, first), _side(images, second)
     seam, directed, pixels = edge.seam, edge.directed, images.pixels
     middle, half = (a.inverse + b.inverse) / 2, (gap + 1) / 2
@@ -66,42 +69,44 @@ def add_crossing(images: Images, first: End, second: End, gap: int, edge: Record
     step = a.inverse - b.inverse + (half + _EDGE) * (a.slope - b.slope)
     shape_step = a.fitted - b.fitted + half * (a.fitted_slope - b.fitted_slope)
     shape_bend = arctan(a.fitted_slope * per_pitch) + arctan(b.fitted_slope * per_pitch)
-    seam.length += 1
-    seam.holes += gap > 1
-    seam.gap += log2(gap + 1)
-    seam.marked += _is_marked(images, first) | _is_marked(images, second)
+    seam.length += weight
+    seam.holes += weight * (gap > 1)
+    seam.gap += weight * log2(gap + 1)
+    seam.marked += weight * (_is_marked(images, first) | _is_marked(images, second))
 
     allowed = _CREASE_STEP[0] * middle + (_MISPLACED + half) * abs(a.slope + b.slope)
     if abs(step) < min(allowed, _CREASE_STEP[1] * middle) + _NOISE_STEP * sigma:
         if gap * images.pitch < _CREASE_GAP:
-            seam.creased, seam.crease_bend = seam.creased + 1, seam.crease_bend + shape_bend
-            seam.convex += shape_bend > _LEAST_BEND
-            seam.concave += shape_bend < -_LEAST_BEND
+            seam.creased += weight
+            seam.crease_bend += weight * shape_bend
+            seam.convex += weight * (shape_bend > _LEAST_BEND)
+            seam.concave += weight * (shape_bend < -_LEAST_BEND)
     elif step * (a.inverse - b.inverse) > 0:  # else the slope across the gap explains it
-        seam.stepped += 1
-        directed.occlusion += 1 if step > 0 else -1
+        seam.stepped += weight
+        directed.occlusion += weight * (1 if step > 0 else -1)
 
     unit = 1 / (_STEP_UNIT * sigma * np.sqrt(half + 0.5))
     step, shape_step = squashed(step * unit), squashed(shape_step * unit)
-    directed.step, directed.shape_step = directed.step + step, directed.shape_step + shape_step
-    directed.jump += squashed((a.inverse - b.inverse) * per_pitch / _JUMP_UNIT)
-    seam.step_size += abs(step)
-    seam.shape_step_size += abs(shape_step)
-    seam.near_bend += arctan(a.near_slope * per_pitch) + arctan(b.near_slope * per_pitch)
-    seam.far_bend += arctan(a.far_slope * per_pitch) + arctan(b.far_slope * per_pitch)
-    seam.shape_bend += shape_bend
-    seam.shape_bend_size += abs(shape_bend)
+    directed.step += weight * step
+    directed.shape_step += weight * shape_step
+    directed.jump += weight * squashed((a.inverse - b.inverse) * per_pitch / _JUMP_UNIT)
+    seam.step_size += weight * abs(step)
+    seam.shape_step_size += weight * abs(shape_step)
+    seam.near_bend += weight * (arctan(a.near_slope * per_pitch) + arctan(b.near_slope * per_pitch))
+    seam.far_bend += weight * (arctan(a.far_slope * per_pitch) + arctan(b.far_slope * per_pitch))
+    seam.shape_bend += weight * shape_bend
+    seam.shape_bend_size += weight * abs(shape_bend)
 
     z, other_z = 1 / a.inverse, 1 / b.inverse
     distance = abs(z - other_z) + gap * images.pitch * z
-    seam.touching += distance < _FINGER
-    seam.distance += log2(1 + 1000 * distance)
+    seam.touching += weight * (distance < _FINGER)
+    seam.distance += weight * log2(1 + 1000 * distance)
     z = min(z, other_z)
-    seam.point[0] += z * pixels.x[first.pixel]
-    seam.point[1] += z * pixels.y[first.pixel]
-    seam.point[2] += z
+    seam.point[0] += weight * z * pixels.x[first.pixel]
+    seam.point[1] += weight * z * pixels.y[first.pixel]
+    seam.point[2] += weight * z
     if images.color.size:
-        _add_colors(images.color, first, second, seam)
+        _add_colors(images.color, first, second, weight, seam)
 
 
 @helper
@@ -144,7 +149,7 @@ def _color_change(color: Bytes, one: int, other: int) -> int:
 
 
 @helper
-def _add_colors(color: Bytes, first: End, second: End, seam: Record) -> None:
+def _add_colors(color: Bytes, first: End, second: End, weight: float, seam: Record) -> None:
     largest = _color_change(color, first.pixel, second.pixel)
     for end in (first, second):
         for steps in range(0, min(_COLOR_REACH, end.room - 1), 2):
@@ -152,5 +157,5 @@ def _add_colors(color: Bytes, first: End, second: End, seam: Record) -> None:
             largest = max(largest, _color_change(color, pixel, pixel + 2 * end.inwards))
     one = first.pixel + min(_COLOR_REACH, first.room) * first.inwards
     other = second.pixel + min(_COLOR_REACH, second.room) * second.inwards
-    seam.contrast += squashed(_color_change(color, one, other) / _COLOR_UNIT)
-    seam.color_edge += squashed(largest / _COLOR_UNIT)
+    seam.contrast += weight * squashed(_color_change(color, one, other) / _COLOR_UNIT)
+    seam.color_edge += weight * squashed(largest / _COLOR_UNIT)

@@ -16,7 +16,7 @@ from range_seg_ros.kernels.records import add_record, clear_record, write_number
 from range_seg_ros.kernels.vectors import dot, length, minus, plus, scaled, unit, vector
 from range_seg_ros.sensing.grid import CELL_PIXELS
 
-NODE_FEATURES, _SEAM_FEATURES, _RELATION_FEATURES, FRAME_FEATURES = 35, 24, 27, 3
+NODE_FEATURES, _SEAM_FEATURES, _RELATION_FEATURES, FRAME_FEATURES = 43, 29, 28, 3
 PAIR_FEATURES = 2 * NODE_FEATURES + _SEAM_FEATURES + _RELATION_FEATURES + FRAME_FEATURES
 
 _MILLIMETRES = 0.004  # metres below which a height counts in proportion, and above in octaves
@@ -68,9 +68,30 @@ def _image_spread(node: Record) -> tuple[float, float, float]:
 
 
 @helper
+def _top(node: Record, setting: Setting) -> float:
+    """About how far a node reaches above its centroid."""
+    return 1.7 * np.sqrt(max(form(node.spread, setting.up, setting.up), 0.0))
+
+
+@helper
 def _convexity(node: Record) -> float:
     """Positive as far as a node's normals point away from its middle."""
     return trace(node.turning) / node.size
+
+
+@helper
+def _as_patch(node: Record) -> tuple[float, ...]:
+    patches, share = node.patches, 1 / max(node.patches.count, 1e-9)
+    return (
+        patches.count / node.sums.count,
+        squashed(patches.rise * share),
+        squashed(patches.rise * np.sqrt(share) / 5),
+        log2(patches.contrast * share + 0.1),
+        patches.hue / (patches.contrast + 1e-9),
+        squashed(patches.darker * share),
+        log2(patches.usual * share + 0.1),
+        log2(patches.pattern * share + 0.003),
+    )
 
 
 @kernel
@@ -86,7 +107,7 @@ def _describe_nodes(nodes: Records, setting: Setting, features: Features) -> Non
         xx, xy, yy = _image_spread(node)
         ellipse = np.sqrt(max(xx * yy - xy * xy, 1e-30))
         thickness = np.sqrt(max(form(node.spread, unit(normal), unit(normal)), 0.0))
-        upright = np.sqrt(max(form(node.spread, setting.up, setting.up), 0.0))
+        upright = _top(node, setting)
         height = height_above(setting, ground_under(setting, node), centroid)
         color = scaled(share, vector(sums.color))
         size = (
@@ -124,17 +145,17 @@ def _describe_nodes(nodes: Records, setting: Setting, features: Features) -> Non
             dot(normal, setting.up),
             octaves(height, _MILLIMETRES),
             octaves(height, _noise_in_metres(node)),
-            octaves(height - 1.7 * upright, _MILLIMETRES),
+            octaves(height - upright, _MILLIMETRES),
+            octaves(height + upright, _MILLIMETRES),
             upright / node.size,
             octaves(height_above(setting, 0, centroid), 5 * _MILLIMETRES),
             sums.thing * share,
         )
         looks = (
-            sums.colored * share,
             log2(color[0] + color[1] + color[2] + 10),
             log2(max(sums.color_squares * share - dot(color, color), 0.0) + 10),
         )
-        write_numbers(features[i], 0, size + shape + outline + stance + looks)
+        write_numbers(features[i], 0, size + shape + outline + stance + looks + _as_patch(node))
 
 
 @kernel
@@ -205,7 +226,15 @@ def _write_seam(
         sign * directed.shape_step * share,
         sign * directed.jump * share,
     )
-    return write_numbers(line, 0, extent + kinds + profile + order)
+    weight = 1 / (seam.bridged + 1e-9)
+    bridges = (
+        log2(1 + seam.bridged),
+        seam.in_line * weight,
+        seam.in_line / np.sqrt(small.sums.count),
+        seam.screened * weight,
+        seam.span * weight,
+    )
+    return write_numbers(line, 0, extent + kinds + profile + order + bridges)
 
 
 @subroutine
@@ -223,6 +252,7 @@ def _write_relation(
         log2(distance / (large.size + small.size) + 0.05),
         log2(length(plus(apart, -rise, setting.up)) / large.size + 0.05),
         octaves(rise, large.size / 4),
+        octaves(rise + _top(small, setting) - _top(large, setting), 0.002),
         log2(_image_distance(large, small) + 0.1),
         log2(_image_distance(small, large) + 0.1),
     )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from range_seg_ros.graph.bridges import MOST_BRIDGED, add_bridges
 from range_seg_ros.graph.crossing import End, Images, add_crossing
 from range_seg_ros.graph.nodes import derive, sum_nodes
 from range_seg_ros.graph.records import EDGE, Graph
@@ -22,6 +23,8 @@ NO_COLOR: ColorImage = np.zeros((0, 0, 3), np.uint8)
 
 _SHADOW_GAP = 0.12  # radians without labels across which one surface still hides another
 _FRAME_RIM = 0.08  # share of the image that cameras leave without depth along its edge
+_STRIDE = 6  # pixels
+_WELL_KNOWN, _THINNING = 12, 3  # after so many lines across a seam, only one in so many is measured
 _EDGES_PER_NODE = 5  # a map has under three for each region; holes add a few crossings
 
 
@@ -40,6 +43,7 @@ class _Line(NamedTuple):
 class _Scan(NamedTuple):
     graph: Graph  # edge 0 takes the pairs for which there is no room
     pairs: PairTable
+    lines: Ints  # that have crossed each pair's seam
     ends: Ints  # the first entry counts the others
     flags: Bytes
     cells: Ints
@@ -54,15 +58,23 @@ def measure_graph(
 ) -> Measured:
     grid, table = cell_map.grid, facets.regions.table
     samples = sample_facets(observation.inverse, cell_map, facets)
-    most, size = _EDGES_PER_NODE * len(table), grid.x.size
+    most, size = _EDGES_PER_NODE * len(table) + 2 * MOST_BRIDGED, grid.x.size
     graph = Graph(sum_nodes(grid, samples, table, color), np.zeros(most + 1, EDGE))
     ends = np.empty(2 * size, np.int32)
-    scan = _Scan(graph, pair_table(most), ends, cleared_flags(size), np.empty(size, np.int32))
+    scan = _Scan(
+        graph,
+        pair_table(most),
+        np.zeros(most + 1, np.int32),
+        ends,
+        cleared_flags(size),
+        np.empty(size, np.int32),
+    )
     pixels, labels = pixels_of(observation, cell_map.noise), facets.image.reshape(-1)
     images = Images(pixels, labels, table, boundaries.reshape(-1), color.reshape(-1), grid.pitch)
     _scan(images, grid, samples.facet, scan)
+    derive(Graph(graph.nodes, graph.edges[1 : scan.pairs.used[0] + 1]))
+    add_bridges(grid, samples, scan.pairs, graph)
     graph = Graph(graph.nodes, graph.edges[1 : scan.pairs.used[0] + 1])
-    derive(graph)
     return Measured(graph, samples, ends[1 : ends[0] + 1])
 
 
@@ -107,13 +119,26 @@ def _note_end(images: Images, end: End, ends: Ints) -> None:
 
 
 @helper
+def _gap_after(images: Images, end: End, reach: int) -> int:
+    """How many pixels without a label follow, up to `reach`. Wide gaps are crossed in strides."""
+    gap, labels, outwards = 0, images.labels, -end.inwards
+    while gap < min(reach, CELL) and labels[end.pixel + (gap + 1) * outwards] == 0:
+        gap += 1
+    if gap == CELL:
+        while gap + _STRIDE <= reach and labels[end.pixel + (gap + _STRIDE) * outwards] == 0:
+            gap += _STRIDE
+        while gap < reach and labels[end.pixel + (gap + 1) * outwards] == 0:
+            gap += 1
+    return gap
+
+
+@helper
 def _leave(images: Images, line: _Line, at: int, outwards: int, scan: _Scan) -> None:
     """Follow a line out of a facet to the next. Backwards, only to see whether there is one."""
     own, end = _label_at(images, line, at), _end_at(line, at, outwards)
     beyond = line.length - 1 - end.room
-    reach, gap = min(beyond, int(min(_SHADOW_GAP / images.pitch, line.length))), 0
-    while gap < reach and images.labels[end.pixel - (gap + 1) * end.inwards] == 0:
-        gap += 1
+    reach = min(beyond, int(min(_SHADOW_GAP / images.pitch, line.length)))
+    gap = _gap_after(images, end, reach)
     other_at = at + outwards * (gap + 1)
     other = _label_at(images, line, other_at) if gap < reach else 0
     if other == 0:
@@ -126,6 +151,10 @@ def _leave(images: Images, line: _Line, at: int, outwards: int, scan: _Scan) -> 
         _note_end(images, end, scan.ends)
         _note_end(images, other_end, scan.ends)
         first, second = (end, other_end) if own < other else (other_end, end)
-        edge = scan.graph.edges[pair_number(scan.pairs, min(own, other), max(own, other))]
+        pair = pair_number(scan.pairs, min(own, other), max(own, other))
+        edge = scan.graph.edges[pair]
         edge.first, edge.second = min(own, other), max(own, other)
-        add_crossing(images, first, second, gap, edge)
+        lines = scan.lines[pair] = scan.lines[pair] + 1
+        if lines <= _WELL_KNOWN or lines % _THINNING == _THINNING // 2:
+            weight = 1.0 if lines <= _WELL_KNOWN else float(_THINNING)
+            add_crossing(images, (first, second), gap, weight, edge)

@@ -126,7 +126,7 @@ def _sum(
         if sums.count == 0:
             _make_up_sample(region, grid.pitch, sums)
         sums.facets, sums.scatter = 1, sums.count * region.scatter
-        sums.curved, sums.colored = sums.count * region.curved, sums.count * region.colored
+        sums.curved = sums.count * region.curved
 
 
 @helper

@@ -12,7 +12,7 @@ from range_seg_ros.graph.contraction import contracted
 from range_seg_ros.graph.features import describe_pairs
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
-from range_seg_ros.kernels.arrays import Doubles, Ints, Record, Records
+from range_seg_ros.kernels.arrays import Doubles, Floats, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.forest import forest, root
 from range_seg_ros.kernels.network import Features, LogOdds
@@ -29,6 +29,8 @@ class Policy(NamedTuple):
     least_thing: float  # a node less likely to be part of a thing merges with none
     longest_boundary: float  # scan lines; nodes with more occlusion between them never merge
     highest_step: float  # nor do those whose mean step, squashed, is higher
+    shortest_seam: float  # or those that share fewer scan lines
+    trusted: float = np.inf  # share of two nodes whose ids in the last frame settle it unjudged
 
 
 class Partition(NamedTuple):
@@ -51,25 +53,40 @@ def unjudged(graph: Graph) -> Graph:
     return Graph(graph.nodes, edges)
 
 
+def absorb_scraps(start: Partition, eagerness: Floats, policy: Policy) -> Partition:
+    """One more round, in which each node adds its eagerness to the odds of its edges."""
+    edges = copied(start.graph.edges)
+    edges["odds"] += np.maximum(eagerness[edges["first"]], eagerness[edges["second"]])
+    return _round(Partition(Graph(start.graph.nodes, edges), start.numbers), policy, 0.0) or start
+
+
 def merge_nodes(start: Partition, setting: Setting, policy: Policy, judge: Judge) -> Partition:
-    graph, numbers = Graph(start.graph.nodes, copied(start.graph.edges)), start.numbers
-    is_judged = False
+    partition = Partition(Graph(start.graph.nodes, copied(start.graph.edges)), start.numbers)
+    merged: Partition | None = partition
     for margin in _MARGINS:
-        count, chosen = len(graph.nodes), np.empty(len(graph.edges), np.int32)
-        if not is_judged:
-            stale = chosen[: _list_stale(graph, policy, chosen)]
-            odds = judge(describe_pairs(graph, setting, stale), Partition(graph, numbers), stale)
-            _note_odds(graph, stale, odds)
-        doubts, parent = np.empty(len(chosen)), forest(count)
-        wanted = _list_wanted(graph, policy, margin, chosen, doubts)
-        is_judged = wanted == 0
-        if wanted:
-            order, merged = chosen[doubts[:wanted].argsort(kind="stable")], np.zeros_like(parent)
-            count = _choose(graph, order, parent, np.empty(count), merged)
-            graph, numbers = contracted(graph, merged, count), merged[numbers]
-        elif margin == 0:
+        if merged:
+            graph, stale = partition.graph, np.empty(len(partition.graph.edges), np.int32)
+            stale = stale[: _list_stale(graph, policy, stale)]
+            if len(stale):
+                features = describe_pairs(graph, setting, stale)
+                _note_odds(graph, stale, judge(features, partition, stale))
+        merged = _round(partition, policy, margin)
+        if not merged and margin == 0:
             break
-    return Partition(graph, numbers)
+        partition = merged or partition
+    return partition
+
+
+def _round(partition: Partition, policy: Policy, margin: float) -> Partition | None:
+    """The partition after the merges that are sure enough, or None if there are none."""
+    graph, count = partition.graph, len(partition.graph.nodes)
+    chosen, doubts = np.empty(len(graph.edges), np.int32), np.empty(len(graph.edges))
+    wanted, sure = _list_wanted(graph, policy, margin, chosen, doubts)
+    if not wanted:
+        return None
+    order, numbers = chosen[doubts[:wanted].argsort(kind="stable")], np.zeros(count, np.int32)
+    count = _choose(graph, order, sure, forest(count), np.empty(count), numbers)
+    return Partition(contracted(graph, numbers, count), numbers[partition.numbers])
 
 
 @helper
@@ -79,7 +96,19 @@ def _is_barred(nodes: Records, edge: Record, policy: Policy) -> bool:
         return True
     seam = edge.seam
     is_step = seam.step_size > policy.highest_step * seam.length
-    return is_step or seam.marked > max(policy.longest_boundary, seam.length / 2)
+    return (
+        is_step
+        or seam.length < policy.shortest_seam
+        or seam.marked > max(policy.longest_boundary, seam.length / 2)
+    )
+
+
+@helper
+def _remembered(nodes: Records, edge: Record) -> float:
+    """How much of both nodes had one id in the last frame; negative if they had two."""
+    a, b = nodes[edge.first], nodes[edge.second]
+    share = min(a.prior_count / a.sums.count, b.prior_count / b.sums.count)
+    return share if a.prior == b.prior else -share
 
 
 @helper
@@ -95,7 +124,12 @@ def _list_stale(graph: Graph, policy: Policy, stale: Ints) -> int:
         edge = graph.edges[i]
         seam, small, large = _state_of(graph.nodes, edge)
         grown = (small > _STALE * edge.judged[1]) | (large > _STALE * edge.judged[2])
-        if (grown or seam > _STALE * edge.judged[0]) and not _is_barred(graph.nodes, edge, policy):
+        needed = abs(_remembered(graph.nodes, edge)) < policy.trusted
+        if (
+            needed
+            and (grown or seam > _STALE * edge.judged[0])
+            and not _is_barred(graph.nodes, edge, policy)
+        ):
             stale[count], count = i, count + 1
     return count
 
@@ -109,21 +143,30 @@ def _note_odds(graph: Graph, stale: Ints, odds: LogOdds) -> None:
 
 
 @kernel
-def _list_wanted(graph: Graph, policy: Policy, margin: float, wanted: Ints, doubts: Doubles) -> int:
-    count = 0
+def _list_wanted(
+    graph: Graph, policy: Policy, margin: float, wanted: Ints, doubts: Doubles
+) -> tuple[int, int]:
+    """Returns how many edges it listed, and how many of those are trusted."""
+    count = sure = 0
     for i in range(len(graph.edges)):
         edge = graph.edges[i]
-        a, b = graph.nodes[edge.first], graph.nodes[edge.second]
-        remembered = min(a.prior_count / a.sums.count, b.prior_count / b.sums.count)
-        odds = edge.odds + remembered * (policy.hold if a.prior == b.prior else -policy.hold)
+        remembered = _remembered(graph.nodes, edge)
+        odds = edge.odds + remembered * policy.hold
+        odds = remembered * np.inf if abs(remembered) >= policy.trusted else odds
         if odds > policy.least_odds + margin and not _is_barred(graph.nodes, edge, policy):
             wanted[count], doubts[count], count = i, -odds, count + 1
-    return count
+            sure += odds == np.inf
+    return count, sure
 
 
 @kernel
-def _choose(graph: Graph, order: Ints, parent: Ints, sizes: Doubles, numbers: Ints) -> int:
-    """Merge along these edges in turn, and number the nodes that are left. Returns their count."""
+def _choose(
+    graph: Graph, order: Ints, sure: int, parent: Ints, sizes: Doubles, numbers: Ints
+) -> int:
+    """Merge along these edges in turn, the first `sure` whatever has merged before.
+
+    Numbers the nodes that are left, and returns their count.
+    """
     nodes = graph.nodes
     for i in range(len(nodes)):
         sizes[i] = nodes[i].sums.count
@@ -132,7 +175,8 @@ def _choose(graph: Graph, order: Ints, parent: Ints, sizes: Doubles, numbers: In
         a, b = root(parent, first), root(parent, second)
         # A sliver may fit either neighbour. Once it is part of one, it must not pull in the other.
         unchanged = sizes[a] <= _MOST_GROWTH * nodes[first].sums.count
-        if a != b and unchanged and sizes[b] <= _MOST_GROWTH * nodes[second].sums.count:
+        unchanged &= sizes[b] <= _MOST_GROWTH * nodes[second].sums.count
+        if a != b and (unchanged or k < sure):
             parent[max(a, b)] = min(a, b)
             sizes[min(a, b)] = sizes[a] + sizes[b]
     count = 1

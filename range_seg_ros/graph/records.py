@@ -20,7 +20,6 @@ SAMPLE_SUMS = sums_dtype(
     " facets"
     " scatter"  # of each facet about its own shape, in variances
     " thing"  # the chance of being part of a thing, once objects/ has judged it
-    " colored"  # samples of a patch that only colour sets apart
     " void"  # scan lines that leave the node for no depth
     " cut"  # or for the image's edge
     " color_squares",
@@ -30,12 +29,23 @@ SAMPLE_SUMS = sums_dtype(
     normal_point=9,
     color=3,
 )
+# Over the samples of the patches that only colour sets apart from their facets.
+PATCH_SUMS = sums_dtype(
+    "count"
+    " rise"  # over the facet round them, in deviations of the noise
+    " contrast"  # with the facet's colour there, in octaves
+    " hue"  # the part of that which is not light
+    " darker"  # the part which is, with its sign
+    " usual"  # how much the facet's colour changes from cell to cell
+    " pattern"  # the share of the facet that stands out
+)
 # Scan lines that leave a node for another.
 BORDER = sums_dtype("length hides hidden convex concave")
 NODE = np.dtype(
     [
         ("fit", FIT_SUMS),
         ("sums", SAMPLE_SUMS),
+        ("patches", PATCH_SUMS),
         ("prior", np.int64),  # the id that most of it had in the last frame, or 0
         ("prior_count", np.float64),  # samples that had this id
         # All that follows is derived from the sums and the edges.
@@ -70,7 +80,12 @@ SEAM = sums_dtype(
     " near_bend far_bend"  # measured within 4 pixels, and from 4 to 10
     " shape_bend shape_bend_size"
     " contrast"  # of the colours on either side
-    " color_edge",  # the largest change of colour on the way
+    " color_edge"  # the largest change of colour on the way
+    # The others are not over scan lines, but over the pairs of facets that bridges.py finds.
+    " bridged"  # their weight
+    " in_line"  # by that weight: how well they lie in line
+    " screened"  # the share of what lies between them that is nearer
+    " span",  # the share of the way between their middles that shows neither
     point=3,
 )
 # The same for what changes its sign when first and second swap. Positive: the first is nearer.

@@ -11,13 +11,22 @@ from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_o
 
 NETWORK = Path(__file__).with_name("same_surface.json")
 POLICY = Policy(
-    least_odds=0.0, hold=2.5, least_thing=-np.inf, longest_boundary=8.0, highest_step=0.85
+    least_odds=0.0,
+    hold=2.5,
+    least_thing=-np.inf,
+    longest_boundary=8.0,
+    highest_step=0.85,
+    shortest_seam=1.0,
 )
+_TRUSTING = POLICY._replace(trusted=0.6)
 
 
 def _by_network(features: Features, _: Partition, __: Ints) -> LogOdds:
     return log_odds(load_network(NETWORK), features)
 
 
-def join_facets(facets: Partition, setting: Setting, judge: Judge = _by_network) -> Partition:
-    return merge_nodes(facets, setting, POLICY, judge)
+def join_facets(
+    facets: Partition, setting: Setting, judge: Judge = _by_network, trusting: bool = False
+) -> Partition:
+    """If `trusting`, facets that clearly lie on the last frame's surfaces go as those did."""
+    return merge_nodes(facets, setting, _TRUSTING if trusting else POLICY, judge)

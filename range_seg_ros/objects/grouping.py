@@ -7,20 +7,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from range_seg_ros.graph.partition import Judge, Partition, Policy, merge_nodes, unjudged, unmerged
+from range_seg_ros.graph.partition import (
+    Judge,
+    Partition,
+    Policy,
+    absorb_scraps,
+    merge_nodes,
+    unjudged,
+    unmerged,
+)
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
 from range_seg_ros.kernels.arrays import Floats, Ints
 from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_odds
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.kernels.vectors import Vector
-from range_seg_ros.objects.bridges import with_bridges
 from range_seg_ros.objects.grounds import find_grounds
 from range_seg_ros.objects.surroundings import describe_things
 
 POLICY = Policy(
-    least_odds=0.0, hold=2.5, least_thing=0.02, longest_boundary=np.inf, highest_step=1.0
+    least_odds=0.0,
+    hold=2.5,
+    least_thing=0.02,
+    longest_boundary=np.inf,
+    highest_step=1.0,
+    shortest_seam=0.0,
 )
+# A group on a thing that is not whole by itself is a scrap of another. Its edges gain this much
+# for each step by which its log odds of being whole fall short of the second number.
+EAGERNESS, SURELY_WHOLE = 1.0, 1.5
+MOST_EAGER = 3.0
 
 # Gives two odds for each node of a partition, from its features.
 NodeJudge = Callable[[Features, Partition], LogOdds]
@@ -37,7 +53,6 @@ class Groups(NamedTuple):
     partition: Partition  # of the nodes that were grouped
     thing: Floats  # log odds for each group
     whole: Floats
-    support: Floats  # the chance of each of the nodes that were grouped
     setting: Setting
     ground_nodes: Ints  # the nodes that are `setting.grounds`
 
@@ -64,8 +79,11 @@ def group_nodes(graph: Graph, setting: Setting, known_up: Vector, judges: Judges
         graph = Graph(copied(graph.nodes), graph.edges)
         graph.nodes["sums"]["thing"] = thing * graph.nodes["sums"]["count"]
         setting, ground_nodes = find_grounds(graph, setting, support, known_up)
-    touching = merge_nodes(unmerged(unjudged(graph)), setting, POLICY, judges.pair)
-    bridged = Partition(with_bridges(touching.graph), touching.numbers)
-    groups = merge_nodes(bridged, setting, POLICY, judges.pair)
+    groups = merge_nodes(unmerged(unjudged(graph)), setting, POLICY, judges.pair)
     thing, whole = judges.verdict(describe_things(groups.graph, setting), groups).T.copy()
-    return Groups(groups, thing, whole, support, setting, ground_nodes)
+    eagerness = (EAGERNESS * (SURELY_WHOLE - whole)).clip(0, MOST_EAGER) * (thing > 0)
+    tidied = absorb_scraps(groups, eagerness, POLICY._replace(least_thing=0.5))
+    if tidied is not groups:
+        groups = tidied
+        thing, whole = judges.verdict(describe_things(groups.graph, setting), groups).T.copy()
+    return Groups(groups, thing, whole, setting, ground_nodes)

@@ -11,7 +11,9 @@ from range_seg_ros.graph.measure import NO_COLOR, Measured, measure_graph
 from range_seg_ros.graph.partition import Partition
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting, plain_setting
-from range_seg_ros.kernels.arrays import ByteImage, Ints
+from range_seg_ros.kernels.arrays import ByteImage, Ints, Records
+from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.records import add_record
 from range_seg_ros.surfaces.facets import Facets
 from range_seg_ros.surfaces.pixels import pixels_of
 from range_seg_ros.surfaces.view import View
@@ -37,9 +39,17 @@ def survey_frame(view: View, facets: Facets, boundaries: ByteImage) -> Survey:
     pieces, color = whole_facets(facets), NO_COLOR
     if working.color is not None and agrees(working.color, boundaries, cell_map.grid.pitch):
         color = working.color
-        pieces = cut_patches(color, pixels_of(working, cell_map.noise), cell_map.grid, facets)
+        pieces = cut_patches(color, pixels_of(working, cell_map.noise), cell_map, facets)
     measured = measure_graph(working, cell_map, pieces.facets, boundaries, color)
+    if len(pieces.looks):
+        _add_looks(pieces.looks, measured.graph.nodes[-len(pieces.looks) :])
     return Survey(facets, pieces, measured, plain_setting(cell_map, measured.graph), color.size > 0)
+
+
+@kernel
+def _add_looks(looks: Records, nodes: Records) -> None:
+    for i in range(len(looks)):
+        add_record(nodes[i].patches, looks[i], nodes[i].sums.count / max(looks[i].count, 1.0))
 
 
 def uncut(graph: Graph, host_of: Ints, facets: int) -> Partition:

@@ -2,34 +2,33 @@
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import Bytes, Floats, Ids, Records
+from range_seg_ros.kernels.arrays import Bytes, Doubles, Ids, Records
 from range_seg_ros.kernels.compiled import kernel
-from range_seg_ros.kernels.vectors import Vector, dot, length, unit, vector
+from range_seg_ros.kernels.vectors import dot, length, unit, vector
 from range_seg_ros.objects.grounds import LEVEL
 from range_seg_ros.surfaces.table import ROLES
 
 _OTHER, _SUPPORT, _WALL, _OBJECT = map(ROLES.index, ("other", "support", "wall", "object"))
 _STEEP = 0.5  # cosine; the walls of a tote lean out by up to 30 degrees
 _FLAT = 0.85  # the length of the mean normal, which a ribbed wall still has
-_LIKELY = 0.3  # the chance of being a support, from which any level surface is one
-_LARGE = 0.01  # square metres from which any level surface is a support, and a steep one a wall
+_LARGE = 0.004  # square metres from which a level surface is a support, and a steep one a wall
 
 
-def find_roles(surfaces: Records, support: Floats, object_ids: Ids, up: Vector) -> Bytes:
-    """A place in ROLES for each node. The other lists begin with an entry for each."""
+def find_roles(surfaces: Records, object_ids: Ids, up: Doubles) -> Bytes:
+    """A place in ROLES for each node. The ids begin with an entry for each."""
     roles = np.zeros(len(surfaces), np.uint8)
-    _find_roles(surfaces, support, object_ids, up, roles)
+    _find_roles(surfaces, object_ids, up, roles)
     return roles
 
 
 @kernel
-def _find_roles(surfaces: Records, support: Floats, ids: Ids, up: Vector, roles: Bytes) -> None:
+def _find_roles(surfaces: Records, ids: Ids, up: Doubles, roles: Bytes) -> None:
     for i in range(1, len(surfaces)):
         normal, is_large = vector(surfaces[i].mean_normal), surfaces[i].sums.area > _LARGE
-        slope, is_flat = dot(unit(normal), up), length(normal) > _FLAT
+        slope, is_flat = dot(unit(normal), vector(up)), length(normal) > _FLAT
         if ids[i]:
             roles[i] = _OBJECT
-        elif is_flat and slope > LEVEL and (is_large or support[i] > _LIKELY):
+        elif is_flat and is_large and slope > LEVEL:
             roles[i] = _SUPPORT
         else:
             roles[i] = _WALL if is_flat and is_large and abs(slope) < _STEEP else _OTHER

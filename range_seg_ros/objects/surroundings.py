@@ -26,9 +26,9 @@ from range_seg_ros.kernels.vectors import dot, length, minus, plus, scaled, unit
 # Over the scan lines along which a node meets its neighbours in one way.
 _NEIGHBOURS = sums_dtype("length thing size level distance")
 _WAYS = 5  # it hides them, they hide it, a ridge, a valley, and smoothly
-_SEAMS = 4
+_AROUND = sums_dtype("step marked contrast color_edge in_line")  # over all of its edges
 _PLACE = 13
-THING_FEATURES = NODE_FEATURES + FRAME_FEATURES + 5 * _WAYS + _SEAMS + _PLACE
+THING_FEATURES = NODE_FEATURES + FRAME_FEATURES + 5 * _WAYS + 5 + _PLACE
 
 _LANDMARKS = 40  # the largest nodes, which stand for the whole scene
 _CLEARANCE = 0.012  # share of the depth by which a point must be off a plane to be on one side
@@ -39,7 +39,7 @@ _Neighbours = Annotated[NDArray, "nodes, _WAYS"]
 def describe_things(graph: Graph, setting: Setting) -> Features:
     """A row for each node."""
     count = len(graph.nodes)
-    features, around = np.zeros((count, THING_FEATURES), np.float32), np.zeros((count, 4))
+    features, around = np.zeros((count, THING_FEATURES), np.float32), np.zeros(count, _AROUND)
     features[:, :NODE_FEATURES] = describe_nodes(graph, setting)
     largest = np.argsort(-graph.nodes["sums"]["count"], kind="stable")[: min(_LANDMARKS, count - 1)]
     neighbours = np.zeros((count, _WAYS), _NEIGHBOURS)
@@ -54,7 +54,7 @@ def _thing(node: Record) -> float:
 
 
 @kernel
-def _sum_neighbours(graph: Graph, setting: Setting, sums: _Neighbours, around: NDArray) -> None:
+def _sum_neighbours(graph: Graph, setting: Setting, sums: _Neighbours, around: Records) -> None:
     for edge in graph.edges:
         seam = edge.seam
         for own, other, sign in ((edge.first, edge.second, 1.0), (edge.second, edge.first, -1.0)):
@@ -64,22 +64,26 @@ def _sum_neighbours(graph: Graph, setting: Setting, sums: _Neighbours, around: N
             for way, lines in enumerate(
                 (hides, seam.stepped - hides, seam.convex, seam.concave, smooth)
             ):
-                total = sums[own, way]
-                total.length, total.thing = total.length + lines, total.thing + lines * _thing(node)
-                total.size += lines * log2(node.size)
-                total.level += lines * level
-                total.distance += lines * seam.distance / max(seam.length, 1.0)
-            around[own, 0] += sign * edge.directed.step
-            around[own, 1] += seam.marked
-            around[own, 2] += seam.contrast
-            around[own, 3] += seam.color_edge
+                part = sums[own, way]
+                part.length, part.thing = part.length + lines, part.thing + lines * _thing(node)
+                part.size += lines * log2(node.size)
+                part.level += lines * level
+                part.distance += lines * seam.distance / max(seam.length, 1.0)
+            total = around[own]
+            total.step, total.marked = (
+                total.step + sign * edge.directed.step,
+                total.marked + seam.marked,
+            )
+            total.contrast += seam.contrast
+            total.color_edge += seam.color_edge
+            total.in_line += seam.in_line * (1 - _thing(node))
 
 
 @kernel
 def _describe(
     nodes: Records,
     setting: Setting,
-    sums: tuple[_Neighbours, NDArray],
+    sums: tuple[_Neighbours, Records],
     largest: Ints,
     features: Features,
 ) -> None:
@@ -106,8 +110,14 @@ def _describe(
                     total.distance * share,
                 ),
             )
-        for k in range(_SEAMS):
-            line[end + k] = around[i, k] / (node.border.length + 1)
+        seam, share = around[i], 1 / (node.border.length + 1)
+        seams = (
+            seam.step * share,
+            seam.marked * share,
+            seam.contrast * share,
+            seam.color_edge * share,
+        )
+        end = write_numbers(line, end, (*seams, seam.in_line / np.sqrt(node.sums.count)))
         centroid, apart = vector(node.centroid), minus(things, vector(node.centroid))
         known = weight > 1e-3
         place = (
@@ -118,7 +128,7 @@ def _describe(
             known * dot(unit(apart), plane_normal(node)),
             known * octaves(dot(apart, setting.up), 0.02),
         )
-        write_numbers(line, end + _SEAMS, place + _sides(nodes, i, largest))
+        write_numbers(line, end, place + _sides(nodes, i, largest))
 
 
 @helper

@@ -9,8 +9,6 @@ from range_seg_ros.kernels.arrays import LabelImage
 from range_seg_ros.kernels.painting import repainted
 from range_seg_ros.tracking.objects import FoundObjects
 
-_CUT = 1.5  # scan lines that must end at the image's edge
-
 
 @dataclass(frozen=True, eq=False)
 class SceneObject:
@@ -31,39 +29,39 @@ class SceneObject:
 
 
 def paint_objects(pieces: LabelImage, found: FoundObjects) -> LabelImage:
-    ids = found.ids[found.parts.thing_of] * (found.parts.pixels > 0)
+    ids = found.ids[found.things.thing_of] * (found.parts.pixels > 0)
     return repainted(pieces, ids[found.parts.part_of])
 
 
 def list_objects(found: FoundObjects) -> list[SceneObject]:
     """Largest first."""
-    parts, things, tracks, ids = found.parts, found.things, found.tracks, found.ids.tolist()
+    parts, things, tracks, ids = found.parts, found.things, found.things.tracks, found.ids.tolist()
     surfaces: list[dict[int, None]] = [{} for _ in ids]
     order = np.argsort(-parts.pixels, kind="stable")[: np.count_nonzero(parts.pixels)]
     for row, label in zip(
-        parts.thing_of[order].tolist(), parts.surface_ids[order].tolist(), strict=True
+        things.thing_of[order].tolist(), parts.surface_ids[order].tolist(), strict=True
     ):
         surfaces[row][label] = None
     below: list[list[int]] = [[] for _ in ids]
     above: list[list[int]] = [[] for _ in ids]
-    for upper, lower in found.stacked.tolist():
+    for upper, lower in things.stacked.tolist():
         if ids[upper] and ids[lower]:
             below[upper].append(ids[lower])
             above[lower].append(ids[upper])
     box = tracks["box"]
     columns = zip(
         ids,
-        np.bincount(parts.thing_of, parts.pixels, len(ids)).astype(int).tolist(),
+        np.bincount(things.thing_of, parts.pixels, len(ids)).astype(int).tolist(),
         map(tuple, surfaces),
-        parts.surface_ids[things["support"]].tolist(),
+        (tracks["support"] * np.isin(tracks["support"], parts.surface_ids, kind="table")).tolist(),
         box["center"].copy(),
         np.stack((box["long"], box["short"], box["up"]), axis=2),
         box["size"].copy(),
-        (1 / (1 + np.exp(-things["whole"]))).tolist(),
+        (1 / (1 + np.exp(-tracks["whole"]))).tolist(),
         map(tuple, below),
         map(tuple, above),
-        (found.groups.partition.graph.nodes["sums"]["cut"][things["group"]] > _CUT).tolist(),
-        (tracks["base"]["seen"] - tracks["base"]["born"]).tolist(),
+        tracks["cut"].tolist(),
+        (tracks["shown"] - tracks["base"]["born"]).tolist(),
         strict=True,
     )
     return sorted((SceneObject(*row) for row in columns if row[0]), key=lambda thing: -thing.pixels)

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from range_seg_ros.graph.features import perimeter_of
-from range_seg_ros.kernels.arrays import Bytes, Ints, Records, Transform
-from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records, Transform
+from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.kernels.vectors import minus, moved, plus, scaled, store, turned, unit, vector
 from range_seg_ros.objects.records import BOX, copy_box
@@ -29,10 +30,12 @@ from range_seg_ros.tracking.tracks import (
 )
 
 _RECENT = 0.3  # the least weight of this frame's evidence: an old opinion fades in five frames
+_FADING = 0.22  # seconds, likewise, for frames that lie farther apart
 _SUREST = 4.0  # log odds; no frame counts for more
 _HOLD = 0.7  # log odds in favour of what is reported already
 _LATECOMER = 1.5  # log odds against matter that was there before, and was no thing
 _VELOCITY_GAIN = 0.4
+_CUT = 1.5  # scan lines that must end at the image's edge
 
 
 class Matched(NamedTuple):
@@ -63,19 +66,25 @@ class ObjectIds:
         _add_evidence(matched)
         return matched
 
-    def settle(self, matched: Matched, measured: Records) -> Records:
+    def settle(self, matched: Matched, things: Records, surface_ids: Ids, clock: Clock) -> Records:
         """The tracks of the things, with boxes that follow the measured ones."""
-        tracks = copied(matched.new)
-        _settle(matched.old, matched.partners, measured, tracks)
+        old, tracks = matched.old, copied(matched.new)
+        _settle(old, matched.partners, things, surface_ids, tracks)
+        self._tracks = joined(tracks, old, still_lost(old["base"], matched.partners, clock))
         return tracks
 
-    def remember(self, matched: Matched, tracks: Records, reported: Bytes, clock: Clock) -> Records:
-        """The tracks, with an id for each that is reported."""
-        self._tracks = joined(
-            tracks, matched.old, still_lost(matched.old["base"], matched.partners, clock)
-        )
-        self._ids.give(self._tracks["base"], reported, clock.now)
-        return self._tracks[: len(tracks)]
+    def carry(self, count: int, motion: Transform, clock: Clock) -> Records:
+        """The last frame's `count` tracks, as the camera now sees them."""
+        self._tracks = copied(self._tracks)
+        _carry(self._tracks, count, motion, clock.now)
+        return self._tracks[:count]
+
+    def name(self, reported: NDArray[np.bool_], clock: Clock) -> tuple[Ids, Records]:
+        """An id for each of this frame's tracks that is reported, else 0, and those tracks."""
+        tracks = self._tracks["base"]
+        self._ids.give(tracks, reported.view(np.uint8), clock.now)
+        count = len(reported)
+        return (tracks["label"][:count] * reported).astype(np.uint16), self._tracks[:count]
 
 
 @kernel
@@ -87,12 +96,24 @@ def _begin(
         begin_track(track.base, node, unit(vector(node.mean_normal)), now)
         track.covered = (node.border.hidden + node.sums.cut + node.sums.void) / perimeter_of(node)
         track.worth, track.whole = min(things[i].worth, _SUREST), things[i].whole
+        track.shown, track.cut = now, node.sums.cut > _CUT
     for track in old:
-        move_place(track.base.place, motion)
-        store(track.box.center, moved(motion, vector(track.box.center)))
-        for direction in (track.box.long, track.box.short, track.box.up):
-            store(direction, turned(motion, vector(direction)))
-        store(track.velocity, turned(motion, vector(track.velocity)))
+        _move_track(track, motion)
+
+
+@helper
+def _move_track(track: Record, motion: Transform) -> None:
+    move_place(track.base.place, motion)
+    store(track.box.center, moved(motion, vector(track.box.center)))
+    for direction in (track.box.long, track.box.short, track.box.up, track.velocity):
+        store(direction, turned(motion, vector(direction)))
+
+
+@kernel
+def _carry(tracks: Records, count: int, motion: Transform, now: float) -> None:
+    for i in range(1, len(tracks)):
+        _move_track(tracks[i], motion)
+        tracks[i].shown = now if i < count else tracks[i].shown
 
 
 @kernel
@@ -102,11 +123,12 @@ def _add_evidence(matched: Matched) -> None:
         if matched.partners[i]:
             continue_track(track.base, before.base)
             copy_box(before.box, matched.hints[i])
-            recent = max(1 / track.base.frames, _RECENT)
+            elapsed = track.base.seen - before.base.seen
+            recent = max(1 / track.base.frames, _RECENT, min(elapsed / _FADING, 0.7))
             track.worth += (1 - recent) * (before.worth - track.worth)
             track.whole += (1 - recent) * (before.whole - track.whole)
             way = minus(vector(track.base.place.centroid), vector(before.base.place.centroid))
-            speed = scaled(1 / max(track.base.seen - before.base.seen, 1e-3), way)
+            speed = scaled(1 / max(elapsed, 1e-3), way)
             change = minus(speed, vector(before.velocity))
             store(track.velocity, plus(vector(before.velocity), _VELOCITY_GAIN, change))
         elif track.unmoved > UNMOVED:
@@ -115,6 +137,9 @@ def _add_evidence(matched: Matched) -> None:
 
 
 @kernel
-def _settle(old: Records, partners: Ints, measured: Records, tracks: Records) -> None:
+def _settle(
+    old: Records, partners: Ints, things: Records, surface_ids: Ids, tracks: Records
+) -> None:
     for i in range(1, len(tracks)):
-        settle_box(tracks[i], old[partners[i]], measured[i].box)
+        settle_box(tracks[i], old[partners[i]], things[i].box)
+        tracks[i].support = surface_ids[things[i].support]

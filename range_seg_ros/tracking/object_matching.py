@@ -18,9 +18,12 @@ OBJECT_TRACK = np.dtype(
         ("worth", np.float64),  # log odds, smoothed over its frames
         ("whole", np.float64),
         ("box", BOX),
-        ("center_error", np.float64, 3),  # by which the measured boxes have lately differed
-        ("size_error", np.float64, 3),
-    ]
+        ("agreed", np.float64),  # the stamp at which a measured box was last like that one
+        ("shown", np.float64),  # the stamp of the last frame that it was seen in or carried into
+        ("support", np.int64),  # the id of the surface that it stands on, or 0
+        ("cut", np.bool_),  # whether it runs out of the image
+    ],
+    align=True,
 )
 
 UNMOVED = 0.6  # share of a thing from which it is the same matter as before
@@ -31,6 +34,13 @@ _REACH = 1.2  # times its size, from where a lost thing was or was heading
 _SPEED_DOUBT = 0.35  # share of the way that it is expected to have gone
 _BRIEF = 0.25  # seconds for which a thing that fell out of step may have moved at any speed
 _FASTEST = 1.0  # metres a second
+_MOVING = 0.04  # metres a second, from which a thing in full view is taken to move
+
+
+@helper
+def is_moving(track: Record) -> bool:
+    """The centroid of a thing that is partly hidden also moves as its view changes."""
+    return length(vector(track.velocity)) > _MOVING and track.covered < _COVERED
 
 
 @helper

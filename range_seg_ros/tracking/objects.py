@@ -6,20 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.config import Config
-from range_seg_ros.kernels.arrays import Ids, Ints, Records, Transform
+from range_seg_ros.kernels.arrays import Doubles, Ids, Ints, Records, Transform
 from range_seg_ros.kernels.vectors import Vector
 from range_seg_ros.objects.boxes import Faces, fit_boxes
 from range_seg_ros.objects.candidates import find_candidates
 from range_seg_ros.objects.clouds import gather_clouds
 from range_seg_ros.objects.grounds import UNKNOWN
-from range_seg_ros.objects.grouping import Groups, group_nodes, trained_judges
+from range_seg_ros.objects.grouping import group_nodes, trained_judges
 from range_seg_ros.objects.limits import within_limits
-from range_seg_ros.objects.parts import Survey, parts_of
+from range_seg_ros.objects.parts import Parts, Survey, parts_of
 from range_seg_ros.objects.supports import stand_things
 from range_seg_ros.surfaces.pixels import pixels_of
+from range_seg_ros.tracking.carrying import carried_things
 from range_seg_ros.tracking.moments import Moment
 from range_seg_ros.tracking.object_ids import ObjectIds
-from range_seg_ros.tracking.overlap import Seen, count_overlap, pooled_overlap, with_priors
+from range_seg_ros.tracking.overlap import pooled_overlap, with_priors
 from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 
@@ -28,55 +29,84 @@ class FoundParts(NamedTuple):
     # An entry for each part.
     pixels: Ints  # 0 if its surface has no id
     surface_ids: Ids
-    thing_of: Ints  # its row among the things, or 0
+
+
+class Things(NamedTuple):
+    thing_of: Ints  # for each part, its row in the lists that follow, or 0
+    tracks: Records  # of OBJECT_TRACK: all candidates, from row 1 on
+    is_likely: NDArray[np.bool_]
+    stacked: Annotated[NDArray[np.int32], "pairs, 2"]  # a thing, and one that it lies on
+    up: Doubles
 
 
 class FoundObjects(NamedTuple):
     parts: FoundParts
-    groups: Groups
-    things: Records  # of THING: all candidates, from row 1 on
-    tracks: Records  # of OBJECT_TRACK, one for each
-    ids: Ids  # one for each; 0 if it is not reported
-    stacked: Annotated[NDArray[np.int32], "pairs, 2"]  # a thing, and one that it lies on
+    things: Things
+    ids: Ids  # for each thing; 0 if it is not reported
 
 
 class ObjectStream:
     def __init__(self) -> None:
         self._ids = ObjectIds()
-        self._seen: Seen | None = None
+        self._last: Things | None = None
+        self._thing_of_piece = np.zeros(1, np.int32)
 
     def find(
         self, moment: Moment, survey: Survey, surfaces: FoundSurfaces, config: Config
     ) -> FoundObjects:
-        (view, clock, recall), measured = moment, survey.measured
-        facets = len(survey.facets.regions.table)
-        (graph, part_of), surface_of = parts_of(measured.graph, surfaces.partition, facets)
-        surface_ids = surfaces.ids[surface_of]
-        pixels = np.bincount(part_of, surfaces.facet_pixels, len(surface_of)).astype(np.int32)
-        pixels *= surface_ids > 0
-        overlap = count_overlap(measured.samples.facet, len(part_of), recall, self._seen)
+        parts = parts_of(
+            survey.measured.graph, surfaces.partition, len(survey.facets.regions.table)
+        )
+        (graph, part_of), surface_ids = parts.partition, surfaces.ids[parts.surface_of]
+        pixels = np.bincount(part_of, surfaces.facet_pixels, len(surface_ids)).astype(np.int32)
+        found = FoundParts(part_of, pixels * (surface_ids > 0), surface_ids)
+        overlap = pooled_overlap(surfaces.overlap, part_of, self._thing_of_piece)
 
-        graph = with_priors(graph, pooled_overlap(overlap, part_of))
+        last, thing_of = self._last, None
+        if last and not moment.is_review:
+            thing_of = carried_things(graph.nodes, overlap, last.tracks)
+        if last and thing_of is not None:
+            motion, pose = moment.recall.motion, moment.view.given.pose
+            tracks = self._ids.carry(len(last.tracks), motion, moment.clock)
+            up = motion[:3, :3] @ last.up if pose is None else pose[2, :3]
+            things = Things(thing_of, tracks, last.is_likely, last.stacked, up)
+        else:
+            partition = parts.partition._replace(graph=with_priors(graph, overlap))
+            things = self._regroup(
+                moment, survey, surfaces, parts._replace(partition=partition), found
+            )
+
+        is_seen = np.bincount(things.thing_of, found.pixels, len(things.tracks)) > 0
+        allowed = within_limits(things.tracks["box"], moment.view.given.pose, config)
+        ids, tracks = self._ids.name(things.is_likely & is_seen & allowed, moment.clock)
+        self._last, self._thing_of_piece = things._replace(tracks=tracks), things.thing_of[part_of]
+        return FoundObjects(found, self._last, ids)
+
+    def _regroup(
+        self,
+        moment: Moment,
+        survey: Survey,
+        surfaces: FoundSurfaces,
+        parts: Parts,
+        found: FoundParts,
+    ) -> Things:
+        view, (graph, part_of) = moment.view, parts.partition
         judges = trained_judges(survey.has_color)
         groups = group_nodes(graph, survey.setting, _up_by(view.given.pose), judges)
-        things, thing_of = find_candidates(groups, graph.nodes, surface_of, pixels)
+        things, thing_of = find_candidates(groups, graph.nodes, parts.surface_of, found.pixels)
         nodes, of_piece = groups.partition.graph.nodes, thing_of[part_of]
-        self._seen = Seen(measured.samples.facet, of_piece)
+        overlap = pooled_overlap(surfaces.overlap, of_piece, self._thing_of_piece)
+        matched = self._ids.match(things, nodes, overlap, moment.recall.motion, moment.clock)
 
-        matched = self._ids.match(
-            things, nodes, pooled_overlap(overlap, of_piece), recall.motion, clock
-        )
         frame, grid = pixels_of(view.working, view.cell_map.noise), view.cell_map.grid
-        clouds = gather_clouds(frame, grid, survey.pieces.facets, measured, of_piece, len(things))
-        faces = Faces(graph.nodes, surfaces.shapes.measures[surface_of])
+        pieces = survey.pieces.facets
+        clouds = gather_clouds(frame, grid, pieces, survey.measured, of_piece, len(things))
+        faces = Faces(graph.nodes, surfaces.shapes.measures[parts.surface_of])
         boxes = fit_boxes(matched.things, nodes, faces, clouds, groups.setting, matched.hints)
-        things, stacked = stand_things(matched.things, boxes, thing_of, graph, groups, surface_ids)
-        tracks = self._ids.settle(matched, things)
-        reported = within_limits(tracks["box"], view.given.pose, config) & (things["worth"] > 0)
-        tracks = self._ids.remember(matched, tracks, reported.view(np.uint8), clock)
-        ids = (tracks["base"]["label"] * reported).astype(np.uint16)
-        parts = FoundParts(part_of, pixels, surface_ids, thing_of)
-        return FoundObjects(parts, groups, things, tracks, ids, stacked)
+        stance = stand_things(matched.things, boxes, thing_of, graph, groups, found.surface_ids)
+        tracks = self._ids.settle(matched, stance.things, found.surface_ids, moment.clock)
+        up = np.array(groups.setting.up)
+        return Things(thing_of, tracks, stance.things["worth"] > 0, stance.stacked, up)
 
 
 def _up_by(pose: Transform | None) -> Vector:

@@ -1,12 +1,13 @@
-"""How many samples each node of this frame shares with each track of the last."""
+"""How many samples each node of this frame shares with each node of the last."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from range_seg_ros.graph.records import Graph
-from range_seg_ros.kernels.arrays import CellInts, Ints, Records
+from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Records
 from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.tracking.recall import Recall
@@ -14,42 +15,36 @@ from range_seg_ros.tracking.recall import Recall
 _PAIRS_PER_NODE = 8
 
 
-class Seen(NamedTuple):
-    """What the last frame's cells showed."""
-
-    facet: CellInts
-    track_of: Ints  # for each of its facets, or 0
-
-
 class Overlap(NamedTuple):
-    pairs: PairTable  # a node, and a track or 0
+    pairs: PairTable  # a node of this frame, and one of the last or 0
     shared: Ints  # for each pair
     unmoved: Ints  # those of them that have not moved
 
 
-def count_overlap(facet: CellInts, count: int, recall: Recall, seen: Seen | None) -> Overlap:
-    """Between the `count` facets of this frame and the tracks."""
-    overlap = _no_overlap(_PAIRS_PER_NODE * count * (seen is not None))
-    if seen is not None:
-        _count(facet, recall, seen, overlap)
+def count_overlap(piece: CellInts, count: int, before: CellInts | None, recall: Recall) -> Overlap:
+    """Between the `count` pieces that this frame's samples lie on, and those of the last."""
+    if before is None:
+        return _no_overlap(0)
+    overlap, (seen, starts) = _no_overlap(_PAIRS_PER_NODE * count), np.zeros((2, piece.size), "i4")
+    _count(piece, before, recall, (seen, cleared_flags(piece.size), starts), overlap)
     return overlap
 
 
-def pooled_overlap(overlap: Overlap, numbers: Ints) -> Overlap:
-    """The same for the nodes that those have become part of. Number 0 is left out."""
+def pooled_overlap(overlap: Overlap, numbers: Ints, numbers_before: Ints) -> Overlap:
+    """The same for what those nodes have become part of. This frame's number 0 is left out."""
     pooled = _no_overlap(int(overlap.pairs.used[0]))
-    _pool(overlap, numbers, pooled)
+    _pool(overlap, numbers, numbers_before, pooled)
     return pooled
 
 
 def by_size(overlap: Overlap) -> Ints:
     """The pairs, those that share most first."""
     shared = overlap.shared[1 : overlap.pairs.used[0] + 1]
-    return (np.argsort(-shared, kind="stable") + 1).astype(np.int32)
+    return ((-shared).argsort(kind="stable") + 1).astype(np.int32)
 
 
 def with_priors(graph: Graph, overlap: Overlap) -> Graph:
-    """Each node remembers the track that most of it lay on, unmoved."""
+    """Each node remembers the one of the last frame that most of it lay on, unmoved."""
     nodes = copied(graph.nodes)
     _note_priors(overlap, nodes)
     return Graph(nodes, graph.edges)
@@ -60,30 +55,35 @@ def _no_overlap(most: int) -> Overlap:
 
 
 @kernel
-def _count(facet: CellInts, recall: Recall, seen: Seen, overlap: Overlap) -> None:
-    last, last_before, pair, shared, unmoved = 0, 0, 0, 0, 0
-    for cell in range(facet.size):
-        source = recall.source[cell]
-        if (facet[cell] == 0) | (source == 0):
-            continue
-        if (facet[cell] != last) | (seen.facet[source] != last_before):
-            overlap.shared[pair] += shared
+def _count(
+    piece: CellInts,
+    before: CellInts,
+    recall: Recall,
+    memory: tuple[CellInts, Bytes, Ints],
+    overlap: Overlap,
+) -> None:
+    seen, flags, starts = memory
+    for cell in range(piece.size):
+        seen[cell] = before[recall.source[cell]] if recall.source[cell] else -1
+    for cell in range(1, piece.size):
+        flags[cell] = (piece[cell] != piece[cell - 1]) | (seen[cell] != seen[cell - 1])
+    for run in range(list_flagged(flags, signed(0), starts, signed(0)) - 1):
+        start, end, unmoved = starts[run], starts[run + 1], 0
+        if piece[start] and seen[start] >= 0:
+            for cell in range(start, end):
+                unmoved += recall.unmoved[cell]
+            pair = pair_number(overlap.pairs, signed(piece[start]), signed(seen[start]))
+            overlap.shared[pair] += end - start
             overlap.unmoved[pair] += unmoved
-            last, last_before, shared, unmoved = facet[cell], seen.facet[source], 0, 0
-            pair = pair_number(overlap.pairs, signed(last), signed(seen.track_of[last_before]))
-        shared, unmoved = shared + 1, unmoved + recall.unmoved[cell]
-    overlap.shared[pair] += shared
-    overlap.unmoved[pair] += unmoved
 
 
 @kernel
-def _pool(overlap: Overlap, numbers: Ints, pooled: Overlap) -> None:
+def _pool(overlap: Overlap, numbers: Ints, numbers_before: Ints, pooled: Overlap) -> None:
     pairs = overlap.pairs
     for old in range(1, pairs.used[0] + 1):
-        if numbers[pairs.first[old]]:
-            pair = pair_number(
-                pooled.pairs, signed(numbers[pairs.first[old]]), signed(pairs.second[old])
-            )
+        now, before = signed(numbers[pairs.first[old]]), signed(numbers_before[pairs.second[old]])
+        if now:
+            pair = pair_number(pooled.pairs, now, before)
             pooled.shared[pair] += overlap.shared[old]
             pooled.unmoved[pair] += overlap.unmoved[old]
 
@@ -93,6 +93,6 @@ def _note_priors(overlap: Overlap, nodes: Records) -> None:
     for node in nodes:
         node.prior, node.prior_count = 0, 0.0
     for pair in range(1, overlap.pairs.used[0] + 1):
-        node, track = nodes[overlap.pairs.first[pair]], overlap.pairs.second[pair]
-        if track and overlap.unmoved[pair] > node.prior_count:
-            node.prior, node.prior_count = track, overlap.unmoved[pair]
+        node, before = nodes[overlap.pairs.first[pair]], overlap.pairs.second[pair]
+        if before and overlap.unmoved[pair] > node.prior_count:
+            node.prior, node.prior_count = before, overlap.unmoved[pair]

@@ -7,12 +7,13 @@ import numpy as np
 from range_seg_ros.config import Config
 from range_seg_ros.graph.partition import Partition
 from range_seg_ros.graph.smooth import join_facets
-from range_seg_ros.kernels.arrays import Ids, Ints, LabelImage, Records
+from range_seg_ros.kernels.arrays import CellInts, Ids, Ints, LabelImage, Records
+from range_seg_ros.kernels.forest import forest
 from range_seg_ros.kernels.painting import count_pixels
 from range_seg_ros.objects.parts import Survey, uncut
 from range_seg_ros.surfaces.shapes import Shapes, fit_shapes
 from range_seg_ros.tracking.moments import Moment
-from range_seg_ros.tracking.overlap import Seen, count_overlap, pooled_overlap, with_priors
+from range_seg_ros.tracking.overlap import Overlap, count_overlap, pooled_overlap, with_priors
 from range_seg_ros.tracking.surface_ids import SurfaceIds
 
 
@@ -21,6 +22,7 @@ class FoundSurfaces(NamedTuple):
     facets: Records  # a REGION for each piece
     facet_pixels: Ints
     partition: Partition  # of the pieces into surfaces
+    overlap: Overlap  # of the pieces with those of the last frame
     # An entry for each surface, and entry 0 for none.
     shapes: Shapes
     pixels: Ints
@@ -30,18 +32,20 @@ class FoundSurfaces(NamedTuple):
 class SurfaceStream:
     def __init__(self) -> None:
         self._ids = SurfaceIds()
-        self._seen: Seen | None = None
+        self._sampled: CellInts | None = None
+        self._surface_of_piece = np.zeros(1, np.int32)
 
     def find(self, moment: Moment, survey: Survey, config: Config) -> FoundSurfaces:
-        (view, clock, recall), (image, pieces) = moment, survey.pieces.facets
+        (view, clock, recall, _), (image, pieces) = moment, survey.pieces.facets
         graph, sampled = survey.measured.graph, survey.measured.samples.facet
-        overlap = count_overlap(sampled, len(graph.nodes), recall, self._seen)
-        facets = len(survey.facets.regions.table)
-        partition = uncut(with_priors(graph, overlap), survey.pieces.host_of, facets)
+        overlap = count_overlap(sampled, len(graph.nodes), self._sampled, recall)
+        before, facets = self._surface_of_piece, len(survey.facets.regions.table)
+        graph = with_priors(graph, pooled_overlap(overlap, forest(len(graph.nodes)), before))
+        partition = uncut(graph, survey.pieces.host_of, facets)
         if config.surface_method == "refined":  # the published method stands alone
-            partition = join_facets(partition, survey.setting)
+            partition = join_facets(partition, survey.setting, trusting=not moment.is_review)
         nodes, numbers = partition.graph.nodes, partition.numbers
-        self._seen = Seen(sampled, numbers)
+        self._sampled, self._surface_of_piece = sampled, numbers
 
         image = view.enlarged(image)
         facet_pixels = count_pixels(image, len(numbers))
@@ -49,7 +53,9 @@ class SurfaceStream:
         pixels = np.bincount(numbers, facet_pixels, len(nodes)).astype(np.int32)
         wanted = (pixels >= config.min_surface_pixels).view(np.uint8)
         ids = self._ids.follow(
-            nodes, wanted, pooled_overlap(overlap, numbers), recall.motion, clock
+            nodes, wanted, pooled_overlap(overlap, numbers, before), recall.motion, clock
         )
         shapes = fit_shapes(view.cell_map, survey.facets.regions, numbers[:facets], len(nodes))
-        return FoundSurfaces(image, pieces.table, facet_pixels, partition, shapes, pixels, ids)
+        return FoundSurfaces(
+            image, pieces.table, facet_pixels, partition, overlap, shapes, pixels, ids
+        )

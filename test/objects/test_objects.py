@@ -2,41 +2,16 @@
 
 import numpy as np
 import pytest
+from block_scenes import block, in_world, look, table_with
 
 from range_seg_ros import Camera, Pipeline
-from range_seg_ros.evaluation.object_scores import match_objects
-from range_seg_ros.evaluation.rendering import Scene, render, tabletop
+from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.evaluation.rendering.solids import (
     Part,
-    Polyhedron,
     Ring,
     Shell,
-    box_corners,
     placed,
 )
-
-
-def block(thing, width, length, height, **place):
-    return Part(Polyhedron(box_corners(width, length, 0, height)), placed(**place), thing)
-
-
-def table_with(*parts, elevation=40):
-    return Scene(0, [*tabletop(0, []).parts, *parts], 0.8, elevation, 0, 0)
-
-
-def look(scene, sensor="structured"):
-    """The sample, the result, and each true object's found object."""
-    sample = render(scene, sensor)
-    result = Pipeline().process(sample.depth, sample.camera)
-    listed = {thing.label: thing for thing in result.object_list}
-    matches = match_objects(sample.objects, result.objects, sample.measured)
-    assert min(f for _, f in matches.values()) > 0.85
-    return sample, result, {true: listed[found] for true, (found, _) in matches.items()}
-
-
-def in_world(scene, thing):
-    pose = scene.pose()
-    return pose[:3, :3] @ thing.center + pose[:3, 3], pose[:3, :3] @ thing.rotation
 
 
 @pytest.mark.parametrize("sensor", ["ideal", "structured", "tof"])
