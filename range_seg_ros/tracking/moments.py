@@ -28,7 +28,7 @@ class Moment(NamedTuple):
 def next_moment(last: Moment | None, view: View, id_memory: float) -> Moment:
     working, guess = view.working, np.eye(4)
     if last is None:
-        clock = Clock(working.stamp or 0.0, id_memory)
+        clock = Clock(working.stamp or 0.0, -np.inf, id_memory)
         return Moment(view, clock, recall(view.cell_map, None, guess), 0)
     before = last.view.working
     now = last.clock.now + _USUAL_PERIOD if working.stamp is None else working.stamp
@@ -37,7 +37,9 @@ def next_moment(last: Moment | None, view: View, id_memory: float) -> Moment:
     cells = last.view.cell_map if before.inverse.shape == working.inverse.shape else None
     recalled = recall(view.cell_map, cells, guess)
     follows = now - last.clock.now < _LONGEST_TRUST and recalled.unmoved.any()
-    return Moment(view, Clock(now, id_memory), recalled, last.number + 1 if follows else 0)
+    return Moment(
+        view, Clock(now, last.clock.now, id_memory), recalled, last.number + 1 if follows else 0
+    )
 
 
 def starts_again(last: Moment | None, stamp: float | None) -> bool:

@@ -9,13 +9,25 @@ from range_seg_ros.graph.features import perimeter_of
 from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records, Transform
 from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.records import copied
-from range_seg_ros.kernels.vectors import minus, moved, plus, scaled, store, turned, unit, vector
+from range_seg_ros.kernels.vectors import (
+    Vector,
+    length,
+    minus,
+    moved,
+    plus,
+    scaled,
+    store,
+    turned,
+    unit,
+    vector,
+)
 from range_seg_ros.objects.records import BOX, copy_box
 from range_seg_ros.tracking.object_matching import (
     OBJECT_TRACK,
     UNMOVED,
     match_by_overlap,
     match_by_place,
+    note_appearance,
 )
 from range_seg_ros.tracking.overlap import Overlap, by_size
 from range_seg_ros.tracking.settling import settle_box
@@ -34,7 +46,8 @@ _FADING = 0.22  # seconds, likewise, for frames that lie farther apart
 _SUREST = 4.0  # log odds; no frame counts for more
 _HOLD = 0.7  # log odds in favour of what is reported already
 _LATECOMER = 1.5  # log odds against matter that was there before, and was no thing
-_VELOCITY_GAIN = 0.4
+_VELOCITY_GAIN = 0.7
+_JITTER = 0.002  # share of the depth
 _CUT = 1.5  # scan lines that must end at the image's edge
 
 
@@ -63,7 +76,7 @@ class ObjectIds:
         match_by_overlap(old, new, overlap, by_size(overlap), partners, taken)
         match_by_place(old, new, clock, np.empty(len(old)), partners, taken)
         matched = Matched(copied(things), np.zeros(len(new), BOX), old, new, partners)
-        _add_evidence(matched)
+        _add_evidence(matched, clock.last)
         return matched
 
     def settle(self, matched: Matched, things: Records, surface_ids: Ids, clock: Clock) -> Records:
@@ -96,6 +109,7 @@ def _begin(
         begin_track(track.base, node, unit(vector(node.mean_normal)), now)
         track.covered = (node.border.hidden + node.sums.cut + node.sums.void) / perimeter_of(node)
         track.worth, track.whole = min(things[i].worth, _SUREST), things[i].whole
+        track.spread, track.round = node.size, node.sums.curved / node.sums.count
         track.shown, track.cut = now, node.sums.cut > _CUT
     for track in old:
         _move_track(track, motion)
@@ -116,8 +130,18 @@ def _carry(tracks: Records, count: int, motion: Transform, now: float) -> None:
         tracks[i].shown = now if i < count else tracks[i].shown
 
 
+@helper
+def _velocity(track: Record, before: Record, elapsed: float) -> Vector:
+    """Without the way that noise, or a part more or less, may have moved its centroid."""
+    now, then = track.base, before.base
+    way = minus(vector(now.place.centroid), vector(then.place.centroid))
+    grown = abs(now.samples - then.samples) / max(now.samples, then.samples)
+    doubt = _JITTER * now.place.centroid[2] + 2 * grown * track.spread
+    return scaled(max(length(way) - doubt, 0.0) / max(elapsed, 1e-3), unit(way))
+
+
 @kernel
-def _add_evidence(matched: Matched) -> None:
+def _add_evidence(matched: Matched, last: float) -> None:
     for i in range(1, len(matched.new)):
         track, before, thing = matched.new[i], matched.old[matched.partners[i]], matched.things[i]
         if matched.partners[i]:
@@ -127,12 +151,11 @@ def _add_evidence(matched: Matched) -> None:
             recent = max(1 / track.base.frames, _RECENT, min(elapsed / _FADING, 0.7))
             track.worth += (1 - recent) * (before.worth - track.worth)
             track.whole += (1 - recent) * (before.whole - track.whole)
-            way = minus(vector(track.base.place.centroid), vector(before.base.place.centroid))
-            speed = scaled(1 / max(elapsed, 1e-3), way)
-            change = minus(speed, vector(before.velocity))
+            change = minus(_velocity(track, before, elapsed), vector(before.velocity))
             store(track.velocity, plus(vector(before.velocity), _VELOCITY_GAIN, change))
         elif track.unmoved > UNMOVED:
             track.worth, track.base.frames = track.worth - _LATECOMER, 2
+        note_appearance(track, before, before.shown < last)
         thing.worth, thing.whole = track.worth + _HOLD * (track.base.label > 0), track.whole
 
 

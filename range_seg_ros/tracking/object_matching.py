@@ -9,11 +9,16 @@ from range_seg_ros.objects.records import BOX
 from range_seg_ros.tracking.overlap import Overlap
 from range_seg_ros.tracking.tracks import LEAST_SHARED, TRACK, Clock
 
+_APPEARANCE = np.dtype([("size", np.float64), ("round", np.float64)])
 OBJECT_TRACK = np.dtype(
     [
         ("base", TRACK),
         ("unmoved", np.float64),  # the share of it that was just there in the last frame
         ("covered", np.float64),  # the share of its outline behind others or the image's edge
+        ("spread", np.float64),  # its size in this view
+        ("round", np.float64),  # the share of it that lies on curved facets
+        ("known", _APPEARANCE),  # in its last full view; size 0 if it has had none
+        ("provisional", np.bool_),  # whether it was lost, and has had no full view since
         ("velocity", np.float64, 3),  # metres a second
         ("worth", np.float64),  # log odds, smoothed over its frames
         ("whole", np.float64),
@@ -28,12 +33,13 @@ OBJECT_TRACK = np.dtype(
 
 UNMOVED = 0.6  # share of a thing from which it is the same matter as before
 _SIZE_RATIO = 1.3  # between two full views of one thing
-_SHAPE_CHANGE = 0.45  # in how curved it is
+_SHAPE_CHANGE = 0.55  # in how round it is
 _COVERED = 0.2  # share of its outline from which a view is not a full one
 _REACH = 1.2  # times its size, from where a lost thing was or was heading
 _SPEED_DOUBT = 0.35  # share of the way that it is expected to have gone
 _BRIEF = 0.25  # seconds for which a thing that fell out of step may have moved at any speed
 _FASTEST = 1.0  # metres a second
+_LEARNING = 0.5  # the weight of a new full view in what is known of a thing
 _MOVING = 0.04  # metres a second, from which a thing in full view is taken to move
 
 
@@ -44,13 +50,27 @@ def is_moving(track: Record) -> bool:
 
 
 @helper
+def note_appearance(track: Record, before: Record, was_lost: bool) -> None:
+    """`before` is track 0 for a thing that is new."""
+    known, is_full = track.known, track.covered < _COVERED
+    known.size, known.round = before.known.size, before.known.round
+    track.provisional = (was_lost or before.provisional) and not is_full
+    if is_full:
+        gain = _LEARNING if known.size else 1.0
+        known.size += gain * (track.spread - known.size)
+        known.round += gain * (track.round - known.round)
+
+
+@helper
 def _is_alike(before: Record, after: Record) -> bool:
     """A view that is not full can show less of a thing, but never more."""
-    too_large = after.base.size > _SIZE_RATIO * before.base.size and before.covered < _COVERED
-    too_small = before.base.size > _SIZE_RATIO * after.base.size and after.covered < _COVERED
-    change = after.base.curved - before.base.curved
-    misshapen = abs(change) > _SHAPE_CHANGE and max(before.covered, after.covered) < _COVERED
-    return not (too_large or too_small or misshapen)
+    known, is_full = before.known, after.covered < _COVERED
+    if known.size == 0:
+        return not is_full or before.base.size < _SIZE_RATIO * after.spread
+    too_large = after.spread > _SIZE_RATIO * known.size
+    too_small = known.size > _SIZE_RATIO * after.spread
+    misshapen = abs(after.round - known.round) > _SHAPE_CHANGE and not too_small
+    return not (too_large or misshapen or (too_small and is_full))
 
 
 @kernel
@@ -68,7 +88,8 @@ def match_by_overlap(
             enough = overlap.shared[pair] > LEAST_SHARED * min(
                 new[i].base.samples, old[was].base.samples
             )
-            if enough and (new[i].unmoved > UNMOVED or _is_alike(old[was], new[i])):
+            is_same_matter = new[i].unmoved > UNMOVED and not old[was].provisional
+            if enough and (is_same_matter or _is_alike(old[was], new[i])):
                 partners[i], taken[was] = was, 1
 
 

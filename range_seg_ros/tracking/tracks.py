@@ -33,6 +33,7 @@ _ESTABLISHED = 10.0  # frames; more give a lost track no better claim to be reme
 
 class Clock(NamedTuple):
     now: float  # seconds
+    last: float  # of the frame before
     memory: float  # for how long what is lost may come back
 
 
