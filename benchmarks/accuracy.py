@@ -5,43 +5,31 @@
 The reference sets come from --data or RANGE_SEG_DATA; without them only rendered scenes are scored.
 """
 
-import argparse
-import os
-import re
-from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from pathlib import Path
 
-from boundary_accuracy import clustered, thresholded
 from opencv_planes import OpenCVPlanes
+from plane_clusters import plane_and_clusters
+from rendered_streams import STREAMS
+from tables import Rows, print_tables, read_arguments
 
-from range_seg_ros import Config
-from range_seg_ros.cli.settings import read_settings
+from range_seg_ros import Pipeline
 from range_seg_ros.evaluation import variations
+from range_seg_ros.evaluation.everyday import everyday
 from range_seg_ros.evaluation.folder import read_folder
-from range_seg_ros.evaluation.rendering import SENSORS, orbit, render, tabletop
-from range_seg_ros.evaluation.sample import Sample
+from range_seg_ros.evaluation.object_scores import found_whole, match_objects
+from range_seg_ros.evaluation.rendering import SENSORS, render, tabletop
+from range_seg_ros.evaluation.sample import NOT_SCORED, Sample
 from range_seg_ros.evaluation.scorecard import SCORES, Scorecard, evaluate, shown
 
-ROOT = Path(__file__).parents[1]
-PAGE = ROOT / "docs" / "accuracy.md"
-SEEDS = range(1000, 1008)  # no constant was chosen on these scenes
-ORBITS, ORBIT_FRAMES = 2, 30
+# Nothing was trained or chosen on these scenes.
+SEEDS, EVERYDAY_SEEDS, STREAM_SEEDS = range(3000, 3008), range(6000, 6060), (6101, 6102, 6103)
 TABLETOPS = [f"tabletop_{sensor}" for sensor in SENSORS]
 RENDERED = [f"rendered {sensor}" for sensor in SENSORS]
 VARIATIONS = ("mirrored", "upside_down", "cropped", "halved", "enlarged")
-PUBLISHED_ON_ABW = {  # per image of 15.2 regions, on all 30 test images
-    "Xiang and Wang, as published": ["80%", "12.2", "0.2", "0.3", "2.1", "2.2"],
-    "UE, the best in their comparison": ["88%", "13.4", "0.4", "0.2", "1.1", "0.8"],
-}
+RECORDINGS = ("sequence", "sequence_desk", "ycbv_0000", "ycbv_0049")
 
 Scores = dict[str, float]
-Rows = Iterator[list[str]]
-parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-parser.add_argument("tables", nargs="*", metavar="TABLE", help="default: all")
-parser.add_argument("--data", type=Path, default=os.environ.get("RANGE_SEG_DATA") or None)
-parser.add_argument("--write", action="store_true", help=f"also update {PAGE.name}")
-arguments = parser.parse_args()
+arguments = read_arguments(__doc__)
 
 
 def reference(*names: str) -> list[str]:
@@ -51,19 +39,18 @@ def reference(*names: str) -> list[str]:
 @cache
 def samples(name: str) -> list[Sample]:
     kind, _, sensor = name.partition(" ")
+    if name == "everyday":
+        return list(map(everyday, EVERYDAY_SEEDS))
+    if name == "ycbv":
+        return [samples(recording)[0] for recording in RECORDINGS[2:]]
     if not sensor:
         return list(read_folder(arguments.data / name))
-    scenes = (tabletop(s, cluttered=kind == "clutter", in_bin=kind == "bin") for s in SEEDS)
-    return [render(scene, sensor) for scene in scenes]
+    return [render(tabletop(seed, cluttered=kind == "clutter"), sensor) for seed in SEEDS]
 
 
 @cache
-def ours(name: str) -> Scores:
-    return evaluate(samples(name))
-
-
-def preset(name: str) -> Config:
-    return read_settings(ROOT / "config" / f"paper_{name}.yaml", [])[0]
+def ours(name: str, color: bool = False) -> Scores:
+    return evaluate(samples(name), color=color, separately=True)
 
 
 @cache
@@ -76,13 +63,6 @@ def opencv(name: str, tuned: bool) -> Scores:
     return card.scores()
 
 
-def boundary_f(name: str, method: Callable) -> str:
-    card = Scorecard()
-    for sample in samples(name):
-        card.add_boundaries(sample, method(sample))
-    return cells(card.scores(), "boundary_f")[0]
-
-
 def cells(scores: Scores, *names: str) -> list[str]:
     return [shown(name, scores[name]) if name in scores else "" for name in names]
 
@@ -91,50 +71,59 @@ def beside_opencv(name: str, score: str) -> list[str]:
     return [cells(s, score)[0] for s in (ours(name), opencv(name, False), opencv(name, True))]
 
 
+def objects() -> Rows:
+    yield ["Set", "Scores", "Depth alone", "With colour", "Plane and clusters"]
+    for name in [*reference("household", "hots", "osd", "ycbv", "pallet", "bins"), "everyday"]:
+        names = ("on_contents", "contents_covered") if name == "bins" else ("whole", "real")
+        baseline = Scorecard()
+        for sample in samples(name):
+            baseline.add_objects(sample, plane_and_clusters(sample))
+        methods = ours(name), ours(name, color=True), baseline.scores()
+        title = "On contents / covered" if name == "bins" else "Whole / real"
+        yield [name, title, *(" / ".join(cells(scores, *names)) for scores in methods)]
+
+
+def boxes() -> Rows:
+    yield ["Set", "Object F", "Sound boxes"]
+    for name in [*reference("household", "osd", "bins"), *RENDERED, "clutter structured"]:
+        yield [name, *cells(ours(name), "object_f", "sound_boxes")]
+
+
+def calibration() -> Rows:
+    yield ["Score", "Objects", "Mean score", "Real"]
+    verdicts = []
+    for name in reference("household", "hots", "osd") or ["everyday"]:
+        for sample in samples(name):
+            result = Pipeline().process(sample.depth, sample.camera)
+            whole = found_whole(match_objects(sample.objects, result.objects, sample.scored))
+            for thing in result.object_list:
+                if (sample.objects[result.objects == thing.label] != NOT_SCORED).mean() >= 0.5:
+                    verdicts.append((thing.score, thing.label in whole.values()))
+    for low, high in ((0, 0.6), (0.6, 0.85), (0.85, 0.95), (0.95, 1)):
+        chosen = [verdict for verdict in verdicts if low < verdict[0] <= high]
+        means = (f"{sum(column) / len(chosen):.2f}" for column in zip(*chosen, strict=True))
+        yield [f"{low} to {high}", str(len(chosen)), *means]
+
+
 def surfaces() -> Rows:
-    yield [
-        "Set",
-        "Faces",
-        "Curved correct",
-        "Flat correct",
-        "OpenCV",
-        "OpenCV tuned",
-        "One component",
-    ]
+    yield ["Set", "Faces", "Curved correct", "Flat correct", "OpenCV", "OpenCV tuned"]
     for name in reference("abw", *TABLETOPS) + RENDERED:
         counts = cells(ours(name), "true_surfaces", "curved_correct")
-        single = cells(evaluate(samples(name), Config(surface_components=1)), "flat_correct")
-        yield [name, *counts, *beside_opencv(name, "flat_correct"), *single]
-
-
-def classes() -> Rows:
-    yield ["On abw, per image", "Share correct", "Correct", "Over", "Under", "Missed", "Noise"]
-    counted = ("correct", "over_segmented", "under_segmented", "missed", "noise")
-    for name in reference("abw"):
-        published = evaluate(samples(name), preset("surfaces"))
-        for title, scores in (("Default", ours(name)), ("`paper_surfaces.yaml`", published)):
-            means = [f"{scores[count] / scores['frames']:.1f}" for count in counted]
-            yield [title, *cells(scores, "surfaces_correct"), *means]
-    yield from ([title, *figures] for title, figures in PUBLISHED_ON_ABW.items())
+        yield [name, *counts, *beside_opencv(name, "flat_correct")]
 
 
 def real() -> Rows:
     yield ["Set", "Score", "Default", "OpenCV", "OpenCV tuned"]
-    for name in reference("tables", "osd"):
+    for name in reference("household", "osd", "tables"):
         for score in ("worst_table",) if name == "tables" else ("purity", "pieces"):
             yield [name, SCORES[score][0], *beside_opencv(name, score)]
 
 
 def boundaries() -> Rows:
-    others = {
-        "Threshold, same features": thresholded(Config(), 0.5),
-        "`paper_boundaries.yaml`": clustered(preset("boundaries")),
-        "Threshold, paper's features": thresholded(preset("boundaries"), 0.1),
-    }
-    yield ["Set", "F", "Thickness", *others]
-    for name in reference("models", *TABLETOPS) + RENDERED:
-        default = cells(ours(name), "boundary_f", "boundary_thickness")
-        yield [name, *default, *(boundary_f(name, method) for method in others.values())]
+    names = ("boundary_f", "boundary_thickness", "outline_marked")
+    yield ["Set", *(SCORES[name][0] for name in names)]
+    for name in reference("household", "middlebury", "models", *TABLETOPS) + RENDERED:
+        yield [name, *cells(ours(name), *names)]
 
 
 def varied() -> Rows:
@@ -147,12 +136,6 @@ def varied() -> Rows:
         yield [variation.replace("_", " "), *cells(scores, *names)]
 
 
-def objects() -> Rows:
-    yield ["Set", "Object F", "Found pixels that lie on objects"]
-    for name in [*reference("osd", *TABLETOPS), *RENDERED, "clutter structured", "bin structured"]:
-        yield [name, *cells(ours(name), "object_f", "object_precision")]
-
-
 def shapes() -> Rows:
     names = ("kind_correct", "normal_error", "radius_error", "depth_gain")
     yield ["Set", *(SCORES[name][0] for name in names)]
@@ -161,35 +144,17 @@ def shapes() -> Rows:
 
 
 def ids() -> Rows:
-    names = [f"surface_ids_{name}" for name in ("kept", "kept_if_found_again", "strayed")]
-    yield ["Frames", "Surface ids kept", "Kept if found again", "Strayed", "Object ids kept"]
-    for sensor in SENSORS:
-        scenes = (tabletop(seed) for seed in SEEDS[:ORBITS])
-        frames = (sample for scene in scenes for sample in orbit(scene, ORBIT_FRAMES, sensor))
-        yield [f"orbit {sensor}", *cells(evaluate(frames), *names, "object_ids_kept")]
-    for name in reference("sequence"):
-        yield [name, *cells(ours(name), *names, "object_ids_kept")]
-
-
-def markdown(rows: Iterable[list[str]]) -> str:
-    head, *body = rows
-    return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *body))
-
-
-def main() -> None:
-    tables = (surfaces, classes, real, boundaries, varied, objects, shapes, ids)
-    by_name = {table.__name__: table for table in tables}
-    if not set(arguments.tables) <= set(by_name):
-        parser.error(f"the tables are {', '.join(by_name)}")
-    if arguments.write and not arguments.data:
-        parser.error("--write needs --data, or the page would lose the reference sets")
-    for name in arguments.tables or by_name:
-        text = markdown(by_name[name]())
-        print(f"{name}\n\n{text}", flush=True)
-        if arguments.write:
-            place = rf"(?<=<!-- {name} -->\n)(\|.*\n)*"
-            PAGE.write_text(re.sub(place, text, PAGE.read_text("utf-8")), "utf-8")
+    names = [f"{kind}_ids_kept{how}" for kind in ("surface", "object") for how in ("", "_strictly")]
+    names += ["steady_boxes", "ids_per_object"]
+    heads = ["Surface ids kept", "Strictly", "Object ids kept", "Strictly", "Steady boxes"]
+    yield ["Frames", *heads, "Ids per object"]
+    for name in reference(*RECORDINGS):
+        yield [name, *cells(evaluate(samples(name)), *names)]
+    for name, stream in STREAMS.items():
+        frames = (sample for seed in STREAM_SEEDS for sample in stream(seed))
+        yield [f"rendered {name}", *cells(evaluate(frames), *names)]
 
 
 if __name__ == "__main__":
-    main()
+    every = (objects, boxes, calibration, real, surfaces, boundaries, ids, shapes, varied)
+    print_tables(arguments, "docs/accuracy.md", *every)

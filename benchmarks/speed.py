@@ -5,26 +5,25 @@
 Ours and the yardstick take turns on each frame, in one process and on one thread.
 """
 
-import argparse
-import os
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 from opencv_planes import OpenCVPlanes
-from range_seg_ros.scene.tracking import Tracker
+from rendered_streams import wrist
+from tables import Rows, print_tables, read_arguments
 
-from range_seg_ros import Camera, Config, Pipeline, Result, pipeline
+from range_seg_ros import Pipeline, Result
 from range_seg_ros.evaluation.folder import read_folder
 from range_seg_ros.evaluation.rendering import camera_for, render, tabletop
-from range_seg_ros.surfaces import segment
+from range_seg_ros.evaluation.sample import Sample
+from range_seg_ros.pipeline import warm_up
 
-Frames = Sequence[tuple[NDArray, Camera]]
-Rows = Iterator[list[str]]
-TIMED_FRAMES = 450
+Job = Callable[[Sample, bool], object]  # of a frame, and of whether it starts a stream
+PASSES = 8
 SEEDS = range(2000, 2004)  # no constant was chosen on these scenes
 VGA, TENFOLD = (640, 480), (2024, 1518)
 SIZES = [(320, 240), VGA, (1280, 720), (1920, 1080), TENFOLD]
@@ -38,125 +37,90 @@ OUTPUTS: dict[str, Callable[[Result], object]] = {
     "preview": lambda result: result.preview,
 }
 INTERFACE = ("objects", "edges", "fitted_depth", "normals", "outlines")
-STAGES = {
-    "Inverse depth": [(pipeline, "read_frame")],
-    "Cells and windows": [(segment.CellFitter, "fit_cells")],
-    "Noise": [(segment, "measure_noise")],
-    "Normals": [(segment, "find_normals")],
-    "Mixture and classes": [(segment, "fit_mixture"), (segment, "classify")],
-    "Connect and split": [(segment, "connect_regions"), (segment, "split_regions")],
-    "Merge, with curved surfaces": [(segment, "merge_regions")],
-    "Grow": [(segment, "grow_regions")],
-    "Borders and thin faces": [(segment, "label_pixels")],
-    "Table of surfaces": [(segment, "describe")],
-    "Steady ids": [(Tracker, "label")],
-    "Boundaries": [(pipeline, "find_boundaries"), (pipeline, "clear_false_steps")],
-}
 
-parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-parser.add_argument("tables", nargs="*", metavar="TABLE", help="default: all")
-parser.add_argument("--data", type=Path, default=os.environ.get("RANGE_SEG_DATA") or None)
-arguments = parser.parse_args()
+arguments = read_arguments(__doc__)
 
 
-def reference(name: str) -> Frames:
-    return [(sample.depth, sample.camera) for sample in read_folder(arguments.data / name)]
+def reference(*names: str) -> dict[str, list[Sample]]:
+    return {name: list(read_folder(arguments.data / name)) for name in names if arguments.data}
 
 
-def rendered(size: tuple[int, int], sensor: str = "structured") -> Frames:
-    samples = (render(tabletop(seed, cluttered=True), sensor, size) for seed in SEEDS)
-    return [(sample.depth, sample.camera) for sample in samples]
+def rendered(size: tuple[int, int]) -> list[Sample]:
+    return [render(tabletop(seed, cluttered=True), "structured", size) for seed in SEEDS]
 
 
-def usual() -> Frames:
-    return reference("osd") if arguments.data else rendered(VGA)
+def job(outputs: Sequence[str] = (), color: bool = False) -> Job:
+    ours = Pipeline()
 
-
-def shuffled(frames: Frames, count: int = TIMED_FRAMES) -> Frames:
-    """In random order, and never the same frame twice running."""
-    steps = np.random.default_rng(0).integers(1, len(frames), count)
-    return [frames[i] for i in np.cumsum(steps) % len(frames)]
-
-
-def job(outputs: Sequence[str] = (), threads: int = 1) -> Callable[[NDArray, Camera], object]:
-    ours = Pipeline(Config(threads=threads))
-
-    def run(depth: NDArray, camera: Camera) -> object:
-        result = ours.process(depth, camera)
+    def run(sample: Sample, is_first: bool) -> object:
+        if is_first:
+            ours.reset()
+        result = ours.process(sample.depth, sample.camera, color=sample.color if color else None)
         return [result, *(OUTPUTS[name](result) for name in outputs)]
 
     return run
 
 
-def milliseconds(frames: Frames, *jobs: Callable[[NDArray, Camera], object]) -> NDArray:
-    """Wall time of each job (rows) on each frame (columns), after one untimed frame."""
-    times = np.empty((len(jobs), len(frames) + 1))
-    for column, frame in enumerate([frames[-1], *frames]):
-        for row, run in enumerate(jobs):
-            start = time.perf_counter()
-            run(*frame)
-            times[row, column] = time.perf_counter() - start
-    return 1000 * times[:, 1:]
+def yardstick(frames: Sequence[Sample]) -> Job:
+    finders = {kind: OpenCVPlanes(*kind) for kind in {(s.camera, s.depth.shape) for s in frames}}
+    return lambda sample, _: finders[sample.camera, sample.depth.shape].find(sample.depth)
+
+
+def milliseconds(frames: Sequence[Sample], is_stream: bool, *jobs: Job) -> NDArray:
+    """Wall time of each job (rows) on each frame (columns), as the median of some passes."""
+    times, random = np.empty((PASSES, len(jobs), len(frames))), np.random.default_rng(0)
+    for turn in range(PASSES):
+        for column in range(len(frames)) if is_stream else random.permutation(len(frames)):
+            for row, run in enumerate(jobs):
+                start = time.perf_counter()
+                run(frames[column], column == 0 or not is_stream)
+                times[turn, row, column] = time.perf_counter() - start
+    return 1000 * np.median(times, axis=0)
+
+
+def lead(frames: Sequence[Sample], is_stream: bool, ours: Job) -> tuple[NDArray, float, str]:
+    own, theirs = milliseconds(frames, is_stream, ours, yardstick(frames))
+    return own, np.median(theirs), f"{np.median(own):.2f} ({np.median(theirs / own):.1f}x)"
 
 
 def against_yardstick() -> Rows:
-    yield ["640x480 frames", "Ours, ms", "99th percentile", "OpenCV, ms", "Times as fast"]
-    name, frames = "osd" if arguments.data else "rendered", shuffled(usual())
-    cases = [
-        (f"{name}, shuffled", frames, job()),
-        (f"{name}, shuffled, all outputs", frames, job(INTERFACE)),
-        (f"{name}, shuffled, two threads", frames, job(threads=2)),
+    yield [
+        "Frames",
+        "OpenCV",
+        "Job",
+        "Its mean",
+        "Its slowest",
+        "With objects",
+        "All outputs",
+        "Colour adds",
     ]
-    if arguments.data:
-        stream = reference("sequence")
-        cases.append(("sequence, streaming", [*stream, *stream[::-1]] * 5, job()))
-    for sensor in ("structured", "stereo", "tof"):
-        cases.append((f"rendered clutter, {sensor}", shuffled(rendered(VGA, sensor), 200), job()))
-    for label, frames, run in cases:
-        yardstick = OpenCVPlanes(frames[0][1], frames[0][0].shape)
-        ours, theirs = milliseconds(frames, run, lambda depth, _, y=yardstick: y.find(depth))
-        figures = np.median(ours), np.percentile(ours, 99), np.median(theirs)
-        yield [label, *(f"{x:.2f}" for x in figures), f"{figures[2] / figures[0]:.1f}"]
-
-
-def by_stage() -> Rows:
-    yield ["Stage", "ms"]
-    frames, spent = shuffled(usual()), dict.fromkeys(STAGES, 0.0)
-
-    def timed(stage: str, function: Callable) -> Callable:
-        def run(*args: object, **options: object) -> object:
-            start = time.perf_counter()
-            value = function(*args, **options)
-            spent[stage] += time.perf_counter() - start
-            return value
-
-        return run
-
-    run = job()
-    run(*frames[0])
-    places = [(stage, *place) for stage, places in STAGES.items() for place in places]
-    originals = [getattr(owner, name) for _, owner, name in places]
-    for (stage, owner, name), function in zip(places, originals, strict=True):
-        setattr(owner, name, timed(stage, function))
-    total = milliseconds(frames, run).mean()
-    for (_, owner, name), function in zip(places, originals, strict=True):
-        setattr(owner, name, function)
-    for stage, seconds in spent.items():
-        yield [stage, f"{1000 * seconds / (len(frames) + 1):.2f}"]
-    yield ["Whole job", f"{total:.2f}"]
-    floor = milliseconds(frames, lambda depth, _: (depth.copy(), depth.astype(np.uint8))).mean()
-    yield ["Floor: read the frame, write two images", f"{floor:.2f}"]
+    streams = reference("sequence", "sequence_desk", "ycbv_0000", "ycbv_0049")
+    streams["rendered stereo"] = list(islice(wrist(6101), 30))
+    for name, frames in (streams | reference("household", "osd")).items():
+        is_stream = name in streams
+        own, theirs, plain = lead(frames, is_stream, job())
+        more = [lead(frames, is_stream, job(outputs))[2] for outputs in (["objects"], INTERFACE)]
+        added = ""
+        if frames[0].color is not None:
+            without, colored = milliseconds(
+                frames, is_stream, job(["objects"]), job(["objects"], True)
+            )
+            added = f"{np.median(colored / without) - 1:.0%}"
+        title = f"{name}, {'stream' if is_stream else 'separate'}"
+        yield [title, f"{theirs:.2f}", plain, f"{own.mean():.2f}", f"{own.max():.2f}", *more, added]
 
 
 def by_size() -> Rows:
     yield ["Size", "Job, ms", "ns a pixel", "Peak bytes a pixel", *(f"+ {n}" for n in OUTPUTS)]
     for size in SIZES:
-        frames, pixels = shuffled(rendered(size), 40), size[0] * size[1]
+        frames, pixels = rendered(size), size[0] * size[1]
         alone, *extras = (
-            np.median(milliseconds(frames, job(names))) for names in [(), *zip(OUTPUTS)]
+            np.median(milliseconds(frames, False, job(names))) for names in [(), *zip(OUTPUTS)]
         )
         tracemalloc.start()
-        job()(*frames[0])
+        run = job()
+        tracemalloc.reset_peak()
+        run(frames[0], True)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         figures = [f"{alone:.2f}", f"{1e6 * alone / pixels:.1f}", f"{peak / pixels:.0f}"]
@@ -164,36 +128,23 @@ def by_size() -> Rows:
 
 
 def worst_cases() -> Rows:
-    yield ["640x480 frame", "ms", "Times the usual", "Surfaces"]
+    yield ["640x480 frame", "ms", "Surfaces"]
     random, camera = np.random.default_rng(0), camera_for(VGA)
     v, u = np.mgrid[: VGA[1], : VGA[0]]
+    tiles = random.integers(800, 1600, v.shape)[v // 12, u // 12]
     cases = {
         "Pure noise": random.integers(500, 5000, v.shape),
         "Checkerboard, 2 pixels": 1000 + 200 * ((u // 2 + v // 2) % 2),
         "Checkerboard, 8 pixels": 1000 + 200 * ((u // 8 + v // 8) % 2),
-        "Thousands of tiles at random depths": random.integers(800, 1600, v.shape)[
-            v // 12, u // 12
-        ],
-        "30% of pixels missing": rendered(VGA)[0][0] * (random.random(v.shape) > 0.3),
+        "Thousands of tiles at random depths": tiles,
+        "30% of pixels missing": rendered(VGA)[0].depth * (random.random(v.shape) > 0.3),
     }
-    normal = np.median(milliseconds(shuffled(usual()), job()))
     for name, values in cases.items():
-        depth = values.astype(np.uint16)
-        spent = np.median(milliseconds([(depth, camera)] * 15, job()))
-        count = len(Pipeline().process(depth, camera).surfaces)
-        yield [name, f"{spent:.1f}", f"{spent / normal:.1f}", str(count)]
+        sample = Sample(name, values.astype(np.uint16), camera)
+        count = len(Pipeline().process(sample.depth, camera).surfaces)
+        yield [name, f"{milliseconds([sample], False, job()).item():.1f}", str(count)]
 
 
-TABLES = {
-    "yardstick": against_yardstick,
-    "stages": by_stage,
-    "sizes": by_size,
-    "worst": worst_cases,
-}
-
-pipeline.warm_up()
-for table in arguments.tables or TABLES:
-    header, *rows = TABLES[table]()
-    for line in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(line), "|")
-    print(flush=True)
+if __name__ == "__main__":
+    warm_up()
+    print_tables(arguments, "docs/speed.md", against_yardstick, by_size, worst_cases)

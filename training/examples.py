@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from painting import painted
 from truth import shared_pixels
 
 from range_seg_ros import Config
@@ -39,8 +40,9 @@ class Example(NamedTuple):
 
 def examples_of(sample: Sample, seed: int) -> Iterator[Example]:
     """With depth alone, and again with colour if the pipeline would use the picture."""
-    config, color, random = Config(), sample.color, np.random.default_rng(seed)
-    if color is not None and random.random() < _MISREGISTERED:
+    config, random = Config(), np.random.default_rng(seed)
+    color = painted(sample, random) if sample.color is None else sample.color
+    if random.random() < _MISREGISTERED:
         color = np.roll(color, random.normal(0, _SHIFT, 2).astype(int), (0, 1))
     given = with_context(read_depth(sample.depth, sample.camera, config), color, None, None, None)
     view = Viewer().look_at(given)
