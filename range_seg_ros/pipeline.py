@@ -22,6 +22,7 @@ from range_seg_ros.sensing.context import with_context
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.observation import read_depth
 from range_seg_ros.sensing.resolution import Reduction
+from range_seg_ros.surfaces.carrying import Carrier
 from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.facets import Facets, facets_in, find_facets
 from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
@@ -47,7 +48,7 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forget the past: the next frame is treated as the first."""
-        self._viewer, self._mixture = Viewer(), NO_MIXTURE
+        self._viewer, self._mixture, self._carrier = Viewer(), NO_MIXTURE, Carrier()
         self._surfaces, self._objects, self._watch = SurfaceStream(), ObjectStream(), Watch()
         self._moment: Moment | None = None
 
@@ -70,7 +71,7 @@ class Pipeline:
         view = view_of(given, Reduction()) if as_published else self._viewer.look_at(given)
         beside = self._worker.submit(_boundaries, view, config) if config.threads > 1 else None
         moment = self._moment = next_moment(self._moment, view, config.id_memory)
-        facets = self._facets(view, config)
+        facets = self._facets(view, moment, config)
         steps = beside.result() if beside else _boundaries(view, config)
         survey = survey_frame(view, facets, steps)
         surfaces = self._surfaces.find(moment, survey, config)
@@ -87,7 +88,7 @@ class Pipeline:
         found = surfaces, objects, self._watch.follow(moment)
         return Result(view, labels, boundaries, table, found, config)
 
-    def _facets(self, view: View, config: Config) -> Facets:
+    def _facets(self, view: View, moment: Moment, config: Config) -> Facets:
         working, cell_map = view.working, view.cell_map
         if config.surface_method == "published":
             from range_seg_ros.published.surfaces import published_regions
@@ -96,7 +97,10 @@ class Pipeline:
                 working, cell_map, published_regions(working.inverse, working.rays, config)
             )
         self._mixture = fit_mixture(cell_map, self._mixture, config)
-        return find_facets(working, cell_map, classify(cell_map, self._mixture))
+        carried = self._carrier.carried(cell_map, moment.recall.source, moment.recall.unmoved)
+        facets = find_facets(working, cell_map, classify(cell_map, self._mixture), carried)
+        self._carrier.remember(facets.regions)
+        return facets
 
     @cached_property
     def _worker(self) -> ThreadPoolExecutor:

@@ -32,7 +32,6 @@ class Posterior(NamedTuple):
     total: NDArray[np.float32]  # (samples,) density under all components, over that peak
 
 
-@allocating_kernel
 def empty_posterior(samples: Samples, most_components: int) -> Posterior:
     count = samples.x.size
     shares = np.empty((most_components, count), np.float32)

@@ -1,10 +1,10 @@
-"""Passes over a label image, four pixels at a time: they mostly repeat the four before."""
+"""Passes over a label image, run by run: most pixels repeat the one before."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Ids, Ints, LabelImage
-from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.flags import BLOCK, changing_bits, fill_block, lowest_bit
 
 LAST_ID = 65535
 
@@ -25,31 +25,31 @@ def count_pixels(labels: LabelImage, count: int) -> Ints:
 
 @kernel
 def _repaint(labels: Ids, replacements: Ids, image: Ids) -> None:
-    whole = labels.size // 4 * 4
-    words: NDArray[np.uint64] = labels[:whole].view(np.uint64)
-    painted: NDArray[np.uint64] = image[:whole].view(np.uint64)
-    last, new = np.uint64(0), np.uint64(0)
-    for i in range(words.size):
-        if words[i] != last:
-            last, new = words[i], np.uint64(0)
-            for lane in range(4):
-                new |= np.uint64(replacements[labels[4 * i + lane]]) << np.uint64(16 * lane)
-        painted[i] = new
-    for i in range(whole, labels.size):
+    """Each run is painted too long, and the next paints over it."""
+    start = signed(0)
+    while start + 2 * BLOCK < labels.size:
+        fill_block(image, start, replacements[labels[start]])
+        changes = changing_bits(labels, start + 1)
+        while changes:
+            at = start + 1 + lowest_bit(changes)
+            fill_block(image, at, replacements[labels[at]])
+            changes &= changes - 1
+        start += BLOCK
+    for i in range(start, labels.size):
         image[i] = replacements[labels[i]]
 
 
 @kernel
 def _count(labels: Ids, pixels: Ints) -> None:
-    whole = labels.size // 4 * 4
-    words: NDArray[np.uint64] = labels[:whole].view(np.uint64)
-    start = 0
-    while start < words.size:
-        end = start + 1
-        while end < words.size and words[end] == words[start]:
-            end += 1
-        for lane in range(4):
-            pixels[labels[4 * start + lane]] += end - start
-        start = end
-    for i in range(whole, labels.size):
+    start = counted = signed(0)
+    while start + BLOCK < labels.size:
+        changes = changing_bits(labels, start + 1)
+        while changes:
+            end = start + 1 + lowest_bit(changes)
+            pixels[labels[counted]] += end - counted
+            counted, changes = end, changes & (changes - 1)
+        start += BLOCK
+    start = max(start, counted)
+    pixels[labels[counted]] += start - counted
+    for i in range(start, labels.size):
         pixels[labels[i]] += 1

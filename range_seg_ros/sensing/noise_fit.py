@@ -26,6 +26,7 @@ _TRUSTED_COUNT = 30.0  # windows at one depth that weigh as much as the trend ov
 _MOST_OFF_TREND = 1.0  # octaves; a depth noisier than this is full of edges instead
 _FAINTEST = 0.45  # of a pixel's width in the scene: the floor for noise-free input
 _LOUDEST = 0.06  # share of the depth; what scatters more is no surface
+_HOPELESS = 0.25  # the same, from which no allowance is made: chance would fit faces to the noise
 _COARSEST_TERRACE = 1.2e-3  # 1/m; the deviation of a disparity step half again a Kinect's
 _QUIETEST_CELLS = 0.06  # of the windows' noise; even a smooth curve leaves its cells a sixteenth
 _OVER_CELLS = 1.5  # the windows' noise over the cells' on a usual camera
@@ -41,6 +42,7 @@ _EXACT = 2.0**-17  # share of the depth; a smaller residual is the rounding of f
 _FEWEST_ROUGH = 0.09  # share of samples that are not exact; fewer are edges of a noise-free scene
 _ROUNDING = 0.29  # 1/sqrt(12), the deviation that rounding to a step of 1 leaves
 _TERRACED = 0.5  # share of exact cells from which coarse steps are looked for
+_SOMEWHAT_TERRACED = 0.03  # the same, if most other cells are rougher than the coarsest terrace
 _GRADES = 16  # per octave. Estimates are rounded to them, so that one pixel seldom moves any
 
 _FIRST_BIN, _END_BIN = (127 - 14) * 4, (127 + 20) * 4  # of the inverse depths that frames can hold
@@ -68,7 +70,7 @@ def measure_noise(observation: Observation, grid: Grid, cells: Cells, windows: W
     by_depth, by_level = np.ones(DEPTH_BINS, np.float32), np.ones(LEVELS, np.float32)
     _measure_patches(grid, cells, windows, steps, _no_residuals(), by_depth)
     ratios = np.zeros((LEVELS, _LARGEST_RATIO * _RATIO_STEPS), np.uint16)
-    growth = _measure_levels(grid, cells, windows, ratios, by_depth, by_level)
+    growth = _measure_levels(grid, cells, windows, ratios, steps, (by_depth, by_level))
     scale, power = _measure_pixels(observation.inverse, steps, _no_residuals())
     return Noise(by_depth, by_level, growth, scale, power)
 
@@ -80,11 +82,12 @@ def _no_residuals() -> _Residuals:
 
 @kernel
 def _is_terraced(grid: Grid, cells: Cells) -> bool:
-    fitted = exact = 0
+    fitted = exact = rough = 0
     for cell in range(cells.first, cells.end, sampling_step(grid, cells, signed(200))):
         fitted += cells.misfit[cell] < FIT_LIMIT
         exact += cells.misfit[cell] == 0
-    return exact > _TERRACED * fitted
+        rough += (1.3 * _COARSEST_TERRACE) ** 2 < cells.misfit[cell] < FIT_LIMIT
+    return exact > (_SOMEWHAT_TERRACED if 2 * rough > fitted - exact else _TERRACED) * fitted
 
 
 @helper
@@ -199,11 +202,11 @@ def _measure_levels(
     cells: Cells,
     windows: Windows,
     ratios: Annotated[NDArray[np.uint16], "LEVELS, bins"],
-    by_depth: Floats,
-    by_level: Floats,
+    steps: Quantisation,
+    outputs: tuple[Floats, Floats],
 ) -> float:
     """Fill `by_level`, bring `by_depth` from a low quantile to the usual, and give the growth."""
-    step = sampling_step(grid, cells, signed(_WINDOW_SAMPLES))
+    (by_depth, by_level), step = outputs, sampling_step(grid, cells, signed(_WINDOW_SAMPLES))
     for level in range(LEVELS):
         histogram = ratios[level]
         for cell in range(cells.first, cells.end, step):
@@ -223,8 +226,9 @@ def _measure_levels(
     crowded = by_level[0] < _QUIETEST_CELLS * typical and not by_level[REFERENCE_LEVEL] < 0.5
     for i in range(_FIRST_BIN, _END_BIN):
         by_cells = max(_OVER_CELLS * by_level[0] * by_depth[i], _COARSEST_TERRACE)
-        most = min(by_cells if crowded else np.inf, _LOUDEST * _CENTRES[i])
-        by_depth[i] = min(by_depth[i] * typical, most)
+        noise = min(by_depth[i] * typical, by_cells if crowded else np.inf)
+        noise = min(noise, _LOUDEST * _CENTRES[i]) if noise < _HOPELESS * _CENTRES[i] else 0.0
+        by_depth[i] = max(noise, _rounding(steps, _CENTRES[i]), _EXACT * _CENTRES[i])
     growth = (
         0.0 if crowded else clamp(np.log2(double(by_level[widest] / typical)), 0.0, _MOST_GROWTH)
     )

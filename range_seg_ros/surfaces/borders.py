@@ -5,25 +5,26 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.kernels.arrays import CellInts, FloatImage, Ints, LabelImage, Record
+from range_seg_ros.kernels.arrays import Bytes, CellInts, FloatImage, Ints, LabelImage, Record
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged, lowest_bit
 from range_seg_ros.kernels.lanes import (
     as_bits,
-    count_bits,
     load_cell,
     magnitude,
     spread,
     store_cell,
     where,
 )
+from range_seg_ros.sensing.cells import Cells
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid, corner_of
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.regions import Regions, inverse_on, rim_cells, size_of, warp_at
+from range_seg_ros.surfaces.regions import Regions, inverse_on, size_of, warp_at
 
 _AMBIGUOUS = 4.0  # deviations between two surfaces under which depth cannot tell them apart
 _DISTINCT = 1.0  # deviations between them at the smaller one's middle that make a crease
-_MOST_CANDIDATES = 6
+_MOST_CANDIDATES = 4
 _DOWN, _ACROSS = np.indices((CELL, CELL), np.float32) - np.float32((CELL - 1) / 2)
 _FOUR_TIMES = np.uint64(0x0001000100010001)  # a label times this is a cell's row of pixels
 
@@ -43,11 +44,12 @@ def place_borders(
     """An image of the regions, and the places in it, flattened, that are still in doubt."""
     labels, line = np.empty(inverse.shape, np.uint16), np.empty(cell_map.grid.stride, np.uint64)
     _paint(cell_map.grid, regions.owner, inverse, line, labels)
-    rims = rim_cells(cell_map, regions.owner)
+    rims, flags = np.empty(regions.owner.size, np.int32), cleared_flags(regions.owner.size)
+    rims = rims[: _find_rims(regions.owner, cell_map.cells, cell_map.grid.stride, flags, rims)]
     loose = np.empty(rims.size * CELL_PIXELS, np.int32)
     nearby = _Nearby(
-        np.empty(_MOST_CANDIDATES, np.int32),
-        np.empty(_MOST_CANDIDATES, np.int32),
+        np.empty(_MOST_CANDIDATES + 1, np.int32),
+        np.empty(_MOST_CANDIDATES + 1, np.int32),
         np.zeros((CELL, CELL), np.float32),
         np.zeros((CELL, CELL), np.uint16),
     )
@@ -69,6 +71,18 @@ def _paint(
                 labels[v, u] = line[u] * np.uint16(inverse[v, u] > 0)
 
 
+@kernel
+def _find_rims(owner: CellInts, cells: Cells, stride: int, flags: Bytes, rims: Ints) -> int:
+    """List the measured cells that have no region, touch another, or hold a stray pixel."""
+    for cell in range(cells.first, cells.end):
+        own = owner[cell]
+        doubtful = (own == 0) | (cells.has_stray[cell] > 0)
+        for other in (cell - 1, cell + 1, cell - stride, cell + stride):
+            doubtful |= (owner[other] != own) & (owner[other] != 0)
+        flags[cell] = doubtful & (cells.pixels[cell] > 0)
+    return list_flagged(flags, signed(0), rims, signed(0))
+
+
 @helper
 def _crease_side(one: Record, other: Record, sigma: Scalar) -> float:
     """+1 if the pixels of `one` are those where it lies nearer, -1 if farther, 0 if they coincide.
@@ -85,19 +99,16 @@ def _crease_side(one: Record, other: Record, sigma: Scalar) -> float:
 
 @helper
 def _list_candidates(owner: CellInts, cell: int, stride: int, nearby: _Nearby) -> int:
-    """List the regions in and around a cell, its own first. Diagonal ones only beside others."""
+    """List the regions in and around a cell, its own first."""
     found = 0
-    for k, step in enumerate(
-        (0, -1, 1, -stride, stride, -stride - 1, 1 - stride, stride - 1, stride + 1)
-    ):
-        if k == 5 and found == 1 and owner[cell]:
-            return 1
-        region = owner[cell + step]
+    up, down = cell - stride, cell + stride
+    for place in (cell, cell - 1, cell + 1, up, down, up - 1, up + 1, down - 1, down + 1):
+        region = owner[place]
         known = region == 0
-        for j in range(found):
-            known |= nearby.region[j] == region
-        if not known and found < _MOST_CANDIDATES:
-            nearby.region[found], nearby.cell[found], found = region, cell + step, found + 1
+        for j in range(_MOST_CANDIDATES):  # a fixed count, which leaves no branch to mispredict
+            known |= (j < found) & (nearby.region[j] == region)
+        nearby.region[found], nearby.cell[found] = region, place
+        found += (found < _MOST_CANDIDATES) > known
     return found
 
 
@@ -143,10 +154,7 @@ def _relabel(
     (height, width), (labels, loose), waiting = inverse.shape, outputs, 0
     for rim in range(rims.size):
         cell = signed(rims[rim])
-        own = regions.owner[cell]
         found = _list_candidates(regions.owner, cell, cell_map.grid.stride, nearby)
-        if own and found == 1 and not cell_map.cells.has_stray[cell]:
-            continue
         top, left = corner_of(cell_map.grid, cell)
         whole = top + CELL <= height and left + CELL <= width
         for lane in range(0 if whole else CELL_PIXELS):
@@ -162,9 +170,11 @@ def _relabel(
             for v in range(top, min(top + CELL, height)):
                 for u in range(left, min(left + CELL, width)):
                     labels[v, u] = nearby.labels[v - top, u - left]
-        in_doubt = as_bits(spread(0) < w) & (as_bits(best < 0.5) | (0 if own else close))
+        in_doubt = as_bits(spread(0) < w) & (
+            as_bits(best < 0.5) | close * (regions.owner[cell] == 0)
+        )
         while in_doubt:
-            lane = count_bits((in_doubt - 1) & ~in_doubt)
+            lane = lowest_bit(in_doubt)
             loose[waiting] = (top + (lane >> 2)) * width + left + (lane & 3)
             waiting, in_doubt = waiting + 1, in_doubt & (in_doubt - 1)
     return waiting

@@ -4,62 +4,81 @@ from typing import NamedTuple
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import CellBytes, CellInts, Floats, Ints
+from range_seg_ros.kernels.arrays import Bytes, CellBytes, CellInts, Ints, Record, Records
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single
+from range_seg_ros.kernels.flags import BLOCK, cleared_flags, fill_block, list_flagged
 from range_seg_ros.kernels.forest import root
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
 from range_seg_ros.surfaces.classes import NO_CLASS
 from range_seg_ros.surfaces.normals import CellMap, Normals
-from range_seg_ros.surfaces.regions import Regions, size_of, summed
+from range_seg_ros.surfaces.regions import Regions, reassigned, size_of, steepness_of
 
 _STEP = 1.2  # deviations between two cells' planes at which they no longer connect
 _KINK = 4.0  # the same for how far the planes part over the width of a cell
 _OFF_PLANE = 3.0  # deviations at a region's size; cells farther from its plane are split off
-_FEWEST_CELLS = 3  # of a region; its plane is guesswork with fewer
-_SPLIT_CLASS = 1 << 20  # added to the class of a cell that is split off
+# Variances at a region's size, from which all of its cells are sorted by their side of its plane.
+# A plane through a kerb passes from one side to the other just at the step.
+_TWO_PLANES = 2.0
+_AGREEING = (
+    0.97  # cosine; a carried cell whose normal is turned farther from its plane is split off
+)
+FEWEST_CELLS = 3  # of a region; its plane is guesswork with fewer
 _LEFT, _UP = 1, 2
+
+# How a region's cells are tested: by their distance from its plane, and by their normals.
+_TEST = np.dtype(
+    [(name, np.float32) for name in ("a", "b", "c", "limit", "most_along")] + [("is_new", "?")],
+    align=True,
+)
 
 
 class _Runs(NamedTuple):
-    """Runs of linked cells along the rows, numbered from 1."""
+    """Runs of linked cells along the rows. A stretch without a class is a run too."""
 
+    flags: Bytes
+    starts: Ints
+    joints: Ints  # the cells at which a run first links to one above
+    number: CellInts  # of each cell's run
     parent: Ints
     size: Ints
     region: Ints
 
 
-def connect_regions(cell_map: CellMap, classes: CellInts) -> Regions:
-    """Parallel planes share a class, so cells connect only where their planes meet as well.
+def connect_regions(cell_map: CellMap, classes: CellInts, known: Regions) -> Regions:
+    """Add regions of the cells that the `known` ones leave free.
 
-    A blurred step can still connect two surfaces. A patch that lies off its region's plane is
-    therefore given a class of its own, and the cells are connected again.
+    Parallel planes share a class, so cells connect only where their planes meet as well. A blurred
+    step can still connect two surfaces. A patch that lies off its region's plane is therefore given
+    a class of its own, and the cells are connected again. Carried regions lose only such patches.
     """
-    links = np.zeros(classes.size, np.uint8)
-    _link(cell_map, links)
-    regions, split = _connected(cell_map, classes, links), classes.copy()
-    limits = np.empty(len(regions.table), np.float32)
-    if _split(cell_map, regions, limits, split) < _FEWEST_CELLS:
-        return regions
-    return _connected(cell_map, split, links)
+    links, open_classes = np.zeros(classes.size, np.uint8), np.full_like(classes, NO_CLASS)
+    _link(cell_map, classes, known.owner, links, open_classes)
+    regions = _connected(cell_map, open_classes, links, known)
+    tests = np.empty(len(regions.table), _TEST)
+    _split(cell_map, regions, classes, tests, open_classes)
+    return _connected(cell_map, open_classes, links, regions)
 
 
-def _connected(cell_map: CellMap, classes: CellInts, links: CellBytes) -> Regions:
-    owner, runs = np.zeros(classes.size, np.int32), _Runs(*np.empty((3, classes.size), np.int32))
-    span = cell_map.cells.first, cell_map.cells.end
-    return summed(
-        cell_map, owner, _connect(classes, links, span, cell_map.grid.stride, runs, owner)
-    )
+def _connected(cell_map: CellMap, classes: CellInts, links: CellBytes, known: Regions) -> Regions:
+    owner, count = known.owner.copy(), len(known.table)
+    runs = _Runs(cleared_flags(owner.size), *np.empty((6, owner.size + BLOCK), np.int32))
+    span = cell_map.cells.first, cell_map.cells.end, cell_map.grid.stride
+    added = _connect(classes, links, span, runs, count, owner) - count
+    return reassigned(cell_map, known, owner, added)
 
 
 @kernel
-def _link(cell_map: CellMap, links: CellBytes) -> None:
+def _link(
+    cell_map: CellMap, classes: CellInts, owner: CellInts, links: CellBytes, free: CellInts
+) -> None:
     grid, cells, _, normals = cell_map
     for cell in range(cells.first, cells.end):
         left, up = cell - 1, cell - grid.stride
         to_left = _planes_meet(normals, cell, left, normals.slope_u[cell] + normals.slope_u[left])
         to_up = _planes_meet(normals, cell, up, normals.slope_v[cell] + normals.slope_v[up])
         links[cell] = _LEFT * to_left + _UP * to_up
+        free[cell] = NO_CLASS if owner[cell] else classes[cell]
 
 
 @helper
@@ -75,60 +94,71 @@ def _planes_meet(normals: Normals, cell: int, other: int, slopes: Scalar) -> boo
 def _connect(
     classes: CellInts,
     links: CellBytes,
-    span: tuple[int, int],
-    stride: int,
+    span: tuple[int, int, int],
     runs: _Runs,
+    regions: int,
     owner: CellInts,
 ) -> int:
-    """Write each cell's region into `owner`, and return one more than the last."""
-    parent, size = runs.parent, runs.size
-    count, cell = 1, span[0]
-    while cell < span[1]:
-        own, start, above = classes[cell], cell, 0
-        if own == NO_CLASS:
-            cell += 1
-            continue
-        parent[count] = count
-        while True:
-            owner[cell], up = count, cell - stride
-            if (owner[up] != above) & (classes[up] == own) & (links[cell] >= _UP):
-                above = owner[up]
-                a, b = root(parent, count), root(parent, signed(above))
-                parent[max(a, b)] = min(a, b)
-            cell += 1
-            if (classes[cell] != own) | (links[cell] & _LEFT == 0):
-                break
-        size[count], count = cell - start, count + 1
-    for run in range(1, count):  # a parent precedes its children
+    """Number the classified cells' regions from `regions` on, and return one more than the last."""
+    (first, end, stride), (flags, starts, joints, number, parent, size, region) = span, runs
+    for cell in range(first, end):
+        parted = (classes[cell] != NO_CLASS) & (links[cell] & _LEFT == 0)
+        flags[cell] = (classes[cell] != classes[cell - 1]) | parted
+    count = list_flagged(flags, signed(0), starts, signed(0))
+    starts[count] = end
+    for run in range(count):
+        parent[run], size[run] = run, starts[run + 1] - starts[run]
+        for cell in range(starts[run], starts[run + 1] if classes[starts[run]] >= 0 else 0, BLOCK):
+            fill_block(number, signed(cell), np.int32(run))
+    for cell in range(first, end):
+        left, up = cell - 1, cell - stride
+        linked = (classes[cell] == classes[up]) & (classes[cell] >= 0) & (links[cell] >= _UP)
+        before = (classes[left] == classes[cell]) & (classes[up - 1] == classes[cell])
+        before &= (links[left] >= _UP) & (links[cell] & links[up] & _LEFT > 0)
+        flags[cell] = linked > before
+    for i in range(list_flagged(flags, signed(0), joints, signed(0))):
+        a = root(parent, signed(number[joints[i]]))
+        b = root(parent, signed(number[joints[i] - stride]))
+        parent[max(a, b)] = min(a, b)
+    for run in range(count):  # a parent precedes its children
         parent[run] = parent[parent[run]]
-        if parent[run] != run:
-            size[parent[run]] += size[run]
-    regions, runs.region[0] = 1, 0
-    for run in range(1, count):
-        if parent[run] != run:
-            runs.region[run] = runs.region[parent[run]]
-        elif size[run] >= _FEWEST_CELLS:
-            runs.region[run], regions = regions, regions + 1
-        else:
-            runs.region[run] = 0
-    for cell in range(span[0], span[1]):
-        owner[cell] = runs.region[owner[cell]]
+        size[parent[run]] += size[run] * (parent[run] != run)
+    for run in range(count):
+        if classes[starts[run]] != NO_CLASS:
+            is_new = (parent[run] == run) & (size[run] >= FEWEST_CELLS)
+            region[run], regions = regions * is_new, regions + is_new
+            region[run] = region[parent[run]]
+            for cell in range(starts[run], starts[run + 1]):
+                owner[cell] = region[run]
     return regions
 
 
 @kernel
-def _split(cell_map: CellMap, regions: Regions, limits: Floats, classes: CellInts) -> int:
-    """Returns how many of the cells that were split off have such cells above and to the left."""
+def _split(
+    cell_map: CellMap, regions: Regions, classes: CellInts, tests: Records, split: CellInts
+) -> None:
+    """Classify the cells anew, by the side of their plane that they lie off."""
     grid, cells, noise, normals = cell_map
     owner, table = regions
-    limits[0] = np.inf
-    for i in range(1, len(table)):
-        limits[i] = _OFF_PLANE * np.sqrt(waviness(noise, size_of(table[i]) * CELL_PIXELS))
-    solid = 0
+    for i in range(len(table)):
+        _set_test(table[i], waviness(noise, size_of(table[i]) * CELL_PIXELS), tests[i])
     for cell in range(cells.first, cells.end):
-        region = table[owner[cell]]
-        off = cells.mean[cell] - (region.a * grid.x[cell] + region.b * grid.y[cell] + region.c)
-        if abs(off) > limits[owner[cell]] * normals.sigma[cell]:
-            classes[cell] += _SPLIT_CLASS if off > 0 else 2 * _SPLIT_CLASS
-            solid += classes[cell - 1] == classes[cell] == classes[cell - grid.stride]
-    return solid
+        test = tests[owner[cell]]
+        off = normals.inverse[cell] - (test.a * grid.x[cell] + test.b * grid.y[cell] + test.c)
+        along = test.a * normals.x[cell] + test.b * normals.y[cell] + test.c * normals.z[cell]
+        is_off = (abs(off) > test.limit * normals.sigma[cell]) | (along > test.most_along)
+        side = is_off * (1 + (off > 0))
+        is_open = (is_off | test.is_new) & (classes[cell] != NO_CLASS)
+        split[cell] = 3 * classes[cell] + side if is_open else NO_CLASS
+
+
+@helper
+def _set_test(region: Record, waves: float, test: Record) -> None:
+    test.a, test.b, test.c = region.a, region.b, region.c
+    test.limit, test.most_along, test.is_new = np.inf, np.inf, False
+    if size_of(region) > 0 and not region.curved:
+        test.limit, test.is_new = _OFF_PLANE * np.sqrt(waves), not region.carried
+        if region.carried:
+            test.most_along = -_AGREEING * steepness_of(region)
+        elif region.scatter > _TWO_PLANES * waves:
+            test.limit = 0.0

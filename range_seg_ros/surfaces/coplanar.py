@@ -1,6 +1,4 @@
-"""The rules by which flat regions merge."""
-
-import numpy as np
+"""The rule by which flat regions merge."""
 
 from range_seg_ros.kernels.arrays import Ints
 from range_seg_ros.kernels.compiled import kernel
@@ -8,7 +6,7 @@ from range_seg_ros.kernels.solvers import fit_plane, pooled
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
 from range_seg_ros.surfaces.adjacency import Adjacency
-from range_seg_ros.surfaces.merging import absorb, by_size
+from range_seg_ros.surfaces.merging import absorb, by_size, may_merge
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, cosine_between, size_of
 
@@ -19,12 +17,6 @@ _STEPPED = 5.0  # the same with the share of their seam that is a step: waves ha
 _SEAM_PRIOR = 4.0  # cells added to each seam, since a short one says little
 _FLOOR = 20.0  # variances added to the allowance, since a few cells can be that far off by chance
 _MOST_SEEN = 6.0  # variances; cap on a large region's own scatter as evidence of wavy noise
-_LEAST_SEAM = 1.2  # smooth cells of a seam, per root of the smaller region's cells: about one side
-_STEP_WEIGHT = 3.0  # smooth cells that one step in the seam cancels, itself included
-_WARP_ANGLE = 5.0  # degrees between regions of one size
-_WARP_POWER = 0.35  # of their ratio, by which that grows: to 25 degrees at a hundred to one
-_MOST_WARP = 25.0  # degrees
-_BUMP_RATIO = 16.0  # a curved region so much smaller than a plane may be a wave in it
 _THIN = 2.0  # times the variance, for a strip of pixels, which runs through more waves than a patch
 
 
@@ -41,6 +33,8 @@ def coplanar_merges(
             m, n = size_of(large), size_of(small)
             if i == j or n == 0 or small.curved:
                 continue
+            if not may_merge(cell_map, adjacency, pair, small):
+                continue
             added = fit_plane(pooled(large.sums.moments, small.sums.moments)).residual
             added -= large.residual + small.residual
             seen = min(large.scatter * (1 - n / m), _MOST_SEEN)
@@ -49,25 +43,4 @@ def coplanar_merges(
             stepped = adjacency.steps[pair] / (adjacency.seam[pair] + _SEAM_PRIOR)
             doubt = 1 + _TURN * (1 - cosine_between(large, small)) + _STEPPED * stepped
             if added < share * variance * (_MERGE**2 * n * m / (n + m) / doubt + _FLOOR):
-                absorb(table, parent, i, j)
-
-
-@kernel
-def warped_merges(cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints) -> None:
-    """Merge regions that run into a plane without a step and at a slight angle.
-
-    Real sensors bend a table by many times their noise, most of all in the image's corners.
-    """
-    table = regions.table
-    for _ in range(2):  # a region that has grown may take more
-        for pair in range(1, adjacency.pairs.used[0] + 1):
-            i, j = by_size(table, parent, adjacency, pair)
-            large, small = table[i], table[j]
-            smooth = adjacency.seam[pair] - _STEP_WEIGHT * adjacency.steps[pair]
-            if i == j or large.curved or smooth < _LEAST_SEAM * np.sqrt(size_of(small)):
-                continue
-            ratio = size_of(large) / size_of(small)
-            angle = min(_WARP_ANGLE * ratio**_WARP_POWER, _MOST_WARP)
-            flat = not small.curved or ratio > _BUMP_RATIO
-            if flat and cosine_between(large, small) > np.cos(np.radians(angle)):
                 absorb(table, parent, i, j)

@@ -1,16 +1,15 @@
 """The rule by which the facets of a cylinder, a sphere or a like patch merge."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from range_seg_ros.kernels.arrays import Doubles, Ints, Record
+from range_seg_ros.kernels.arrays import Doubles, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed, subroutine
 from range_seg_ros.kernels.forest import forest
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import Noise, waviness
 from range_seg_ros.surfaces.adjacency import Adjacency
-from range_seg_ros.surfaces.merging import absorb, by_size
+from range_seg_ros.surfaces.members import Members, hand_over, members_of
+from range_seg_ros.surfaces.merging import absorb, by_size, may_merge
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.patches import (
     CURVED,
@@ -24,11 +23,9 @@ from range_seg_ros.surfaces.patches import (
     put_cell,
 )
 from range_seg_ros.surfaces.regions import (
-    Members,
     Regions,
     cosine_between,
     make_curved,
-    members_of,
     refit,
     shape_of,
     size_of,
@@ -50,26 +47,20 @@ _PART_SLACK = 1.0
 _ALONE = 0.3  # share of its plane's misfit that a patch may leave on a single region
 
 
-class Chains(NamedTuple):
-    """Each region's cells, and the regions that it has absorbed as a linked list."""
-
-    members: Members
-    next: Ints  # 0 ends a list
-    last: Ints
-
-
-def chains_of(regions: Regions) -> Chains:
-    count = len(regions.table)
-    return Chains(members_of(regions), np.zeros(count, np.int32), forest(count))
-
-
 def curved_merges(cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints) -> None:
     """Merge touching regions that one smooth patch fits as well as their own models do.
 
     That keeps the faces of a prism apart: planes fit them better than any patch across an edge.
     """
-    tried = np.zeros(adjacency.seam.size)
-    _join(cell_map, regions, adjacency, parent, (chains_of(regions), patch_points(), tried))
+    members, tried = members_of(regions.owner, parent, len(parent)), np.zeros(adjacency.seam.size)
+    _join(cell_map, regions, adjacency, parent, (members, patch_points(), tried))
+
+
+def refit_curved(cell_map: CellMap, regions: Regions) -> None:
+    """Fit the patches of the curved regions to their present cells."""
+    count = len(regions.table)
+    members = members_of(regions.owner, forest(count), count)
+    _refit_curved(cell_map, members, patch_points(), regions.table)
 
 
 @helper
@@ -79,21 +70,18 @@ def outlier_cap(noise: Noise, region: Record) -> float:
 
 @subroutine
 def sample_region(
-    cell_map: CellMap, chains: Chains, region: int, points: PatchPoints, start: int, stop: int
+    cell_map: CellMap, members: Members, region: int, points: PatchPoints, start: int, stop: int
 ) -> int:
     """Make evenly spaced cells of a region the points from `start` on. Returns their end."""
-    starts, total, link = chains.members.starts, 0, region
-    while link:
-        total, link = total + starts[link + 1] - starts[link], signed(chains.next[link])
-    spacing = max(total / (stop - start), 1.0)
+    starts, run = members.starts, members.first[region]
+    spacing = max(members.cells[region] / (stop - start), 1.0)
     position = 0.5 * spacing
-    while region:
-        length = starts[region + 1] - starts[region]
+    while run:
+        length = starts[run + 1] - starts[run]
         while position < length and start < stop:
-            cell = signed(chains.members.cells[starts[region] + int(position)])
-            put_cell(points, start, cell_map, cell)
+            put_cell(points, start, cell_map, signed(starts[run] + int(position)))
             position, start = position + spacing, start + 1
-        position, region = position - length, signed(chains.next[region])
+        position, run = position - length, members.following[run]
     return start
 
 
@@ -124,16 +112,16 @@ def _join(
     regions: Regions,
     adjacency: Adjacency,
     parent: Ints,
-    memory: tuple[Chains, PatchPoints, Doubles],
+    memory: tuple[Members, PatchPoints, Doubles],
 ) -> None:
-    (chains, points, tried), table, noise = memory, regions.table, cell_map.noise
+    (members, points, tried), table, noise = memory, regions.table, cell_map.noise
     start, half, stop = signed(0), signed(MOST_POINTS // 2), signed(MOST_POINTS)
     for least_cosine in _COSINES:
         for pair in range(1, adjacency.pairs.used[0] + 1):
             i, j = by_size(table, parent, adjacency, pair)
             large, small = table[i], table[j]
             m, n = size_of(large), size_of(small)
-            if i == j or tried[pair] == n + m:
+            if i == j or tried[pair] == n + m or not may_merge(cell_map, adjacency, pair, small):
                 continue
             flat, cosine = not (large.curved or small.curved), cosine_between(large, small)
             if cosine < (least_cosine if flat else 0.0) or (flat and cosine > _PARALLEL):
@@ -141,18 +129,29 @@ def _join(
             tried[pair] = n + m
             if not large.curved and m > _LOPSIDED * n:
                 continue
-            middle = sample_region(cell_map, chains, i, points, start, half)
-            end = sample_region(cell_map, chains, j, points, middle, middle + half)
+            middle = sample_region(cell_map, members, i, points, start, half)
+            end = sample_region(cell_map, members, j, points, middle, middle + half)
             patch = fit_patch(points, end, signed(CURVED))
             scatter = _joint_scatter(noise, large, small, patch, points, (middle, end))
             if scatter < np.inf:
                 absorb(table, parent, i, j)
-                chains.next[chains.last[i]], chains.last[i] = j, chains.last[j]
+                hand_over(members, i, j)
                 make_curved(large, patch.quadric, scatter)
     for i in range(1, len(table)):
-        if may_be_curved(noise, table[i]):
-            count = sample_region(cell_map, chains, i, points, start, stop)
+        if may_be_curved(noise, table[i]) and not table[i].carried:
+            count = sample_region(cell_map, members, i, points, start, stop)
             choose_shape(table[i], points, count, outlier_cap(noise, table[i]))
+
+
+@kernel
+def _refit_curved(cell_map: CellMap, members: Members, points: PatchPoints, table: Records) -> None:
+    for i in range(1, len(table)):
+        table[i].curved &= members.cells[i] > PARAMETERS
+        if table[i].curved:
+            count = sample_region(cell_map, members, i, points, signed(0), signed(MOST_POINTS))
+            quadric = fit_patch(points, count, signed(CURVED)).quadric
+            cap = outlier_cap(cell_map.noise, table[i])
+            make_curved(table[i], quadric, misfit(points, signed(0), count, quadric, cap))
 
 
 @helper

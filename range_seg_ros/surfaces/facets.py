@@ -17,14 +17,14 @@ from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.surfaces.adjacency import touching_pixels
 from range_seg_ros.surfaces.borders import place_borders
 from range_seg_ros.surfaces.connecting import connect_regions
-from range_seg_ros.surfaces.coplanar import coplanar_merges, warped_merges
+from range_seg_ros.surfaces.coplanar import coplanar_merges
 from range_seg_ros.surfaces.curved import curved_merges
 from range_seg_ros.surfaces.growth import dissolve_slivers, grow_regions
 from range_seg_ros.surfaces.loose import extend_surfaces, label_jumps
 from range_seg_ros.surfaces.merging import compacted, merge_by, merge_regions
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.pixels import Pixels, pixels_of
-from range_seg_ros.surfaces.regions import REGION, Regions, refit
+from range_seg_ros.surfaces.regions import REGION, Regions, no_regions, refit
 from range_seg_ros.surfaces.thin_faces import add_thin_faces
 
 MOST_REGIONS = 16_000  # of cells, and as many thin faces: two frames' ids must fit in 16 bits
@@ -35,10 +35,13 @@ class Facets(NamedTuple):
     regions: Regions
 
 
-def find_facets(observation: Observation, cell_map: CellMap, classes: CellInts) -> Facets:
-    regions = merge_regions(cell_map, connect_regions(cell_map, classes), coplanar_merges)
-    regions = grow_regions(cell_map, regions)
-    regions = merge_regions(cell_map, regions, coplanar_merges, curved_merges, warped_merges)
+def find_facets(
+    observation: Observation, cell_map: CellMap, classes: CellInts, carried: Regions | None = None
+) -> Facets:
+    """Regions that are `carried` over from the last frame only take part along their rims."""
+    regions = connect_regions(cell_map, classes, carried or no_regions(cell_map))
+    regions = grow_regions(cell_map, merge_regions(cell_map, regions, coplanar_merges))
+    regions = merge_regions(cell_map, regions, coplanar_merges, curved_merges)
     regions = dissolve_slivers(cell_map, _largest(regions))
     return _to_pixels(observation, cell_map, regions)
 
@@ -54,9 +57,9 @@ def facets_in(observation: Observation, cell_map: CellMap, regions: NDArray[np.i
 def _to_pixels(observation: Observation, cell_map: CellMap, regions: Regions) -> Facets:
     image, loose = place_borders(cell_map, regions, observation.inverse)
     pixels, labels = pixels_of(observation, cell_map.noise), image.reshape(-1)
-    extend_surfaces(pixels, regions.table, loose, labels)
-    table = add_thin_faces(pixels, regions.table, loose, labels, MOST_REGIONS)
-    label_jumps(pixels, loose, labels)
+    left = extend_surfaces(pixels, regions.table, loose, labels)
+    table = add_thin_faces(pixels, regions.table, left, labels, MOST_REGIONS)
+    label_jumps(pixels, left, labels)
     adjacency = touching_pixels(loose, image, len(table))
     regions, numbers = merge_by(coplanar_merges, cell_map, Regions(regions.owner, table), adjacency)
     return Facets(repainted(image, numbers.astype(np.uint16)), regions)

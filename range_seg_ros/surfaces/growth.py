@@ -2,22 +2,16 @@
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import CellInts, Ints, Record, Records
+from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged
+from range_seg_ros.kernels.forest import forest
 from range_seg_ros.sensing.cells import FIT_LIMIT
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
+from range_seg_ros.surfaces.members import Members, members_of
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.regions import (
-    Members,
-    Regions,
-    inverse_on,
-    members_of,
-    reassigned,
-    rim_cells,
-    size_of,
-    warp_at,
-)
+from range_seg_ros.surfaces.regions import Regions, first_new, inverse_on, reassigned, warp_at
 
 _GROW = 2.5  # deviations from a surface within which a cell may join it
 # A cell leaves its region for a cost under this share of the present one, less this many variances.
@@ -28,6 +22,7 @@ _HOLD = 0.5
 _BASE = 8.0
 _PRICE = 1.4
 _LARGEST_SLIVER = 150  # cells
+_LARGEST_REMNANT = 6  # cells; a carried region that is any larger has stood the test before
 _UNEXPLAINED = 100.0  # variances; the cost of a cell that no neighbour's surface comes near
 _MOST_NEIGHBOURS = 16
 _MOST_VISITS = 3  # for each cell, on average
@@ -35,7 +30,7 @@ _MOST_VISITS = 3  # for each cell, on average
 
 def grow_regions(cell_map: CellMap, regions: Regions) -> Regions:
     """Give free cells to the best fitting neighbour, and move rim cells to a better one."""
-    return _grown(cell_map, regions, regions.owner.copy())
+    return _grown(cell_map, regions, regions.owner.copy(), 0)
 
 
 def dissolve_slivers(cell_map: CellMap, regions: Regions) -> Regions:
@@ -44,14 +39,15 @@ def dissolve_slivers(cell_map: CellMap, regions: Regions) -> Regions:
     They lie along creases, where windows and sensors round the corner.
     """
     owner, around = regions.owner.copy(), np.empty(_MOST_NEIGHBOURS, np.int32)
-    _dissolve(cell_map, regions.table, members_of(regions), around, owner)
-    return _grown(cell_map, regions, owner)
+    members = members_of(owner, forest(len(regions.table)), len(regions.table))
+    _dissolve(cell_map, regions.table, members, around, owner)
+    return _grown(cell_map, regions, owner, first_new(regions))
 
 
-def _grown(cell_map: CellMap, regions: Regions, owner: CellInts) -> Regions:
-    rims, queue = rim_cells(cell_map, owner), np.empty(_MOST_VISITS * owner.size, np.int32)
-    queue[: rims.size] = rims
-    _grow(cell_map, regions.table, queue, rims.size, owner)
+def _grown(cell_map: CellMap, regions: Regions, owner: CellInts, first: int) -> Regions:
+    """Growth starts from free cells, and from the rims of the regions from `first` on."""
+    memory = cleared_flags(owner.size), np.empty(_MOST_VISITS * owner.size, np.int32)
+    _grow(cell_map, regions.table, first, memory, owner)
     return reassigned(cell_map, regions, owner)
 
 
@@ -63,17 +59,21 @@ def _cost(region: Record, cell_map: CellMap, cell: int, warp: float) -> float:
 
 
 @kernel
-def _grow(cell_map: CellMap, table: Records, queue: Ints, waiting: int, owner: CellInts) -> None:
-    grid, cells, _, normals = cell_map
-    done = 0
+def _grow(
+    cell_map: CellMap, table: Records, first: int, memory: tuple[Bytes, Ints], owner: CellInts
+) -> None:
+    (grid, cells, _, normals), (waits, queue) = cell_map, memory
+    for cell in range(cells.first, cells.end):
+        own, rival = owner[cell], False
+        for other in (cell - 1, cell + 1, cell - grid.stride, cell + grid.stride):
+            rival |= (owner[other] != own) & (owner[other] != 0)
+        wanted = (own == 0) | (own >= np.int32(first))
+        waits[cell] = rival & wanted & (cells.misfit[cell] < FIT_LIMIT)
+    done, waiting = 0, list_flagged(waits, signed(0), queue, signed(0))
     while done < waiting:
         cell, done = signed(queue[done]), done + 1
         own, around = owner[cell], (cell - 1, cell + 1, cell - grid.stride, cell + grid.stride)
-        rival = False
-        for other in around:
-            rival |= (owner[other] != own) & (owner[other] != 0)
-        if not rival or cells.misfit[cell] >= FIT_LIMIT:
-            continue
+        waits[cell] = False
         best, least = own, np.inf
         if own:
             cost = _cost(table[own], cell_map, cell, warp_at(table[own], cell_map, cell))
@@ -92,35 +92,54 @@ def _grow(cell_map: CellMap, table: Records, queue: Ints, waiting: int, owner: C
             continue
         owner[cell] = best
         for other in around:
-            if owner[other] != best and waiting < queue.size:
-                queue[waiting], waiting = other, waiting + 1
+            wanted = (owner[other] != best) & (cells.misfit[other] < FIT_LIMIT)
+            wanted &= (waits[other] == 0) & (waiting + 1 < queue.size)
+            queue[waiting], waiting = other, waiting + wanted
+            waits[other] |= wanted
 
 
 @kernel
 def _dissolve(
     cell_map: CellMap, table: Records, members: Members, around: Ints, owner: CellInts
 ) -> None:
-    stride = cell_map.grid.stride
+    starts = members.starts
     for region in range(1, len(table)):
-        start, end = members.starts[region], members.starts[region + 1]
-        n, found = end - start, 0
-        if n == 0 or n > _LARGEST_SLIVER:
+        n, sliver = members.cells[region], table[region]
+        if n == 0 or n > _LARGEST_SLIVER or (sliver.carried and n > _LARGEST_REMNANT):
             continue
-        for i in range(start, end):
-            for step in (-1, 1, -stride, stride, -2, 2, -2 * stride, 2 * stride):
-                other = owner[members.cells[i] + step]
-                if other != region and size_of(table[other]) >= n:
-                    known = False
+        found = _list_larger(cell_map.grid.stride, members, region, owner, around)
+        credit = (_BASE + _PRICE * n) * waviness(cell_map.noise, n * CELL_PIXELS * 1.0)
+        run, hopeless = members.first[region], -n * sliver.scatter
+        while run and credit > hopeless:
+            for cell in range(starts[run], starts[run + 1]):
+                least = _UNEXPLAINED
+                for k in range(found):
+                    rival = table[around[k]]
+                    cost = _cost(rival, cell_map, signed(cell), 0.0)
+                    least = min(least, cost / max(rival.scatter, 1.0))
+                credit -= least - _cost(sliver, cell_map, signed(cell), 0.0)
+            run = members.following[run]
+        run = members.first[region] if credit > 0 else np.int32(0)
+        while run:
+            for cell in range(starts[run], starts[run + 1]):
+                owner[cell] = 0
+            run = members.following[run]
+
+
+@helper
+def _list_larger(stride: int, members: Members, region: int, owner: CellInts, around: Ints) -> int:
+    """List the regions within two cells that are at least as large as this one."""
+    run, found, last = members.first[region], 0, 0
+    while run:
+        for cell in range(members.starts[run], members.starts[run + 1]):
+            for step in (-1, -2, -stride, -2 * stride, 1, 2, stride, 2 * stride):
+                other = owner[cell + step]
+                larger = members.cells[other] >= members.cells[region]
+                if larger & (other != region) & (other != last) & (other != 0):
+                    known, last = found == around.size, other
                     for k in range(found):
                         known |= around[k] == other
-                    if not known and found < around.size:
+                    if not known:
                         around[found], found = other, found + 1
-        credit = (_BASE + _PRICE * n) * waviness(cell_map.noise, n * CELL_PIXELS * 1.0)
-        for i in range(start, end):
-            cell, least = signed(members.cells[i]), _UNEXPLAINED
-            for k in range(found):
-                rival = table[around[k]]
-                least = min(least, _cost(rival, cell_map, cell, 0.0) / max(rival.scatter, 1.0))
-            credit -= least - _cost(table[region], cell_map, cell, 0.0)
-        for i in range(start, end if credit > 0 else start):
-            owner[members.cells[i]] = 0
+        run = members.following[run]
+    return found

@@ -7,6 +7,8 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import Ids, Ints, Records
 from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.numbers import bits_of
+from range_seg_ros.kernels.painting import LAST_ID
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.surfaces.adjacency import beside
 from range_seg_ros.surfaces.pixels import Pixels, residual_on
@@ -14,45 +16,51 @@ from range_seg_ros.surfaces.pixels import Pixels, residual_on
 _JUMP_REACH = 30.0  # deviations; a jump pixel farther than this from every neighbour is flying
 
 
+def extend_surfaces(pixels: Pixels, table: Records, loose: Ints, labels: Ids) -> Ints:
+    """Let surfaces run on, pixel by pixel, into tips too narrow for cells. Gives what is left."""
+    left = np.empty_like(loose)
+    for _ in range(2):  # forwards, then backwards
+        loose, left = left[_extend(pixels, table, loose, labels, left) :], np.empty_like(left)
+    return loose
+
+
 @kernel
-def extend_surfaces(pixels: Pixels, table: Records, loose: Ints, labels: Ids) -> None:
-    """Let surfaces run on, pixel by pixel, into tips too narrow for cells."""
-    for turn in range(2 * loose.size):  # forwards, then backwards
-        pixel = signed(loose[min(turn, 2 * loose.size - 1 - turn)])
+def _extend(pixels: Pixels, table: Records, loose: Ints, labels: Ids, left: Ints) -> int:
+    """Fills `left` from its end, which reverses the order, and returns where that stopped."""
+    start = left.size
+    for i in range(loose.size):
+        pixel, tried = signed(loose[i]), 0
         if labels[pixel]:
             continue
-        tried, sigma = 0, patch_noise(pixels.noise, pixels.inverse[pixel])
+        sigma = patch_noise(pixels.noise, pixels.inverse[pixel])
         for other in beside(pixel, pixels.width, labels.size):
-            if labels[other] != 0 and labels[other] != tried:
+            if (labels[other] != 0) & (labels[other] != tried):
                 tried = labels[other]
                 if residual_on(table[tried], pixels, pixel) < table[tried].reach * sigma:
                     labels[pixel] = tried
                     break
+        left[start - 1] = pixel
+        start -= labels[pixel] == 0
+    return start
 
 
 def label_jumps(pixels: Pixels, loose: Ints, labels: Ids) -> None:
-    """Each takes the commonest label among those of its eight neighbours that are near in depth."""
-    _label_jumps(pixels, loose, np.empty(9, np.uint16), np.empty(loose.size, np.uint16), labels)
+    """Each takes the label of the nearest in depth of its eight neighbours."""
+    _label_jumps(pixels, loose, np.empty(loose.size, np.uint16), labels)
 
 
 @kernel
-def _label_jumps(pixels: Pixels, loose: Ints, votes: Ids, chosen: Ids, labels: Ids) -> None:
+def _label_jumps(pixels: Pixels, loose: Ints, chosen: Ids, labels: Ids) -> None:
     inverse = pixels.inverse
     for s in range(loose.size):
         pixel = signed(loose[s])
-        chosen[s] = labels[pixel]
-        if chosen[s]:
-            continue
-        reach = _JUMP_REACH * patch_noise(pixels.noise, inverse[pixel])
+        # Positive floats sort like their bits, so one minimum finds the distance and the label.
+        best = signed(bits_of(_JUMP_REACH * patch_noise(pixels.noise, inverse[pixel]))) << 16
         left, right, above, below = beside(pixel, pixels.width, labels.size)
-        cast = most = 0
-        for middle in range(above, below + 1, pixels.width):
-            for other in range(middle + left - pixel, middle + right - pixel + 1):
-                if labels[other] and abs(inverse[other] - inverse[pixel]) < reach:
-                    votes[cast], cast, same = labels[other], cast + 1, 0
-                    for k in range(cast):
-                        same += votes[k] == labels[other]
-                    if same > most:
-                        chosen[s], most = labels[other], same
+        for row in (above - pixel, 0, below - pixel):
+            for other in (left + row, pixel + row, right + row):
+                key = signed(bits_of(abs(inverse[other] - inverse[pixel]))) << 16 | labels[other]
+                best = min(best, key | signed(labels[other] == 0) << 60)
+        chosen[s] = labels[pixel] if labels[pixel] else best & LAST_ID
     for s in range(loose.size):
         labels[loose[s]] = chosen[s]

@@ -4,13 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import CellInts, Ints, Records
+from range_seg_ros.kernels.arrays import CellInts, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.forest import forest, root
 from range_seg_ros.kernels.records import add_record, clear_record, copied
 from range_seg_ros.surfaces.adjacency import Adjacency, renumbered, touching_cells
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, refit, size_of
+
+_NARROW = 24.0  # pixels
 
 # Calls `absorb` on the table of the regions and on a forest, both its own, for each pair it merges.
 Rule = Callable[[CellMap, Regions, Adjacency, Ints], None]
@@ -49,6 +51,17 @@ def by_size(table: Records, parent: Ints, adjacency: Adjacency, pair: int) -> tu
     a = root(parent, signed(adjacency.pairs.first[pair]))
     b = root(parent, signed(adjacency.pairs.second[pair]))
     return (a, b) if size_of(table[a]) >= size_of(table[b]) else (b, a)
+
+
+@helper
+def may_merge(cell_map: CellMap, adjacency: Adjacency, pair: int, small: Record) -> bool:
+    """Only a narrow region goes on across missing depth. Wide ones may be things in a row."""
+    if adjacency.seam[pair]:
+        return True
+    m = small.sums.moments
+    xx, xy, yy = m.xx - m.x * m.x / m.n, m.xy - m.x * m.y / m.n, m.yy - m.y * m.y / m.n
+    across = (xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy * xy)) / (2 * m.n)  # the least variance
+    return 12 * across < (_NARROW * cell_map.grid.pitch) ** 2
 
 
 @helper

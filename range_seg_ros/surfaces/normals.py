@@ -11,12 +11,12 @@ from range_seg_ros.kernels.arrays import CellBytes, CellFloats, CellInts
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
 from range_seg_ros.sensing.cells import FIT_LIMIT, LEVELS, Cells, Windows
 from range_seg_ros.sensing.grid import CELL, Grid
-from range_seg_ros.sensing.noise import Noise, patch_noise, slant_gain
+from range_seg_ros.sensing.noise import REFERENCE_LEVEL, Noise, patch_noise, slant_gain
 
 # A window is flat if its residual is under so many deviations.
 _FLAT_LARGE = 1.4  # pure noise stays under this, and a crease does not
 _FLAT_MIDDLE = 0.9  # stricter: where the large window failed, a crease is near
-_FLAT_SMALL = 1.7  # more lenient: the last chance of a small ball
+_FLAT_SMALL = 1.7  # of the middle window's noise: the last chance of a small ball or a thin rod
 _JUMP = 3.5  # deviations; a cell farther than this from its window's plane holds a jump
 
 # A window's key is one integer, so that the best of nine is a plain minimum. From the top, it
@@ -85,7 +85,7 @@ def _choose_windows(
     for level in range(1, LEVELS):
         far, middle = (1 << level) - 1, 1 << (level - 1)
         flat = _FLAT_SMALL if level == 1 else (_FLAT_MIDDLE if level == 2 else _FLAT_LARGE)
-        limit = single((flat * noise.by_level[level]) ** 2)
+        limit = single((flat * noise.by_level[max(level, REFERENCE_LEVEL)]) ** 2)
         rank = np.int32((_TOP_RANK - level) << _LEVEL_SHIFT)
         for cell in range(first, end):
             slope_u, slope_v = windows.slope_u[level, cell], windows.slope_v[level, cell]

@@ -10,9 +10,8 @@ import numpy as np
 from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Record, Records
 from range_seg_ros.kernels.compiled import Scalar, double, helper, kernel, signed, single
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
-from range_seg_ros.kernels.records import add_record, copied, write_numbers
+from range_seg_ros.kernels.records import add_record, write_numbers
 from range_seg_ros.kernels.solvers import MOMENTS, fit_plane
-from range_seg_ros.sensing.cells import Cells
 from range_seg_ros.sensing.grid import CELL
 from range_seg_ros.sensing.noise import slant_gain
 from range_seg_ros.surfaces.normals import CellMap
@@ -45,6 +44,7 @@ REGION = np.dtype(
         ("curved", np.bool_),
         ("thin", np.bool_),  # grown from pixels, since it holds no cell
         ("colored", np.bool_),  # a patch of another facet, which only colour sets apart
+        ("carried", np.bool_),  # over from the last frame; such regions come first in a table
     ],
     align=True,
 )
@@ -65,36 +65,27 @@ class Regions(NamedTuple):
     table: Records  # of REGION
 
 
-def summed(cell_map: CellMap, owner: CellInts, count: int) -> Regions:
-    """The regions that these cells make, each with its plane."""
-    return reassigned(cell_map, Regions(np.zeros_like(owner), np.zeros(count, REGION)), owner)
+def no_regions(cell_map: CellMap, count: int = 1) -> Regions:
+    return Regions(np.zeros(cell_map.grid.x.size, np.int32), np.zeros(count, REGION))
 
 
-def reassigned(cell_map: CellMap, regions: Regions, owner: CellInts) -> Regions:
-    """The same regions after some cells have changed hands."""
-    table, starts = copied(regions.table), np.empty(owner.size, np.int32)
+def reassigned(cell_map: CellMap, regions: Regions, owner: CellInts, added: int = 0) -> Regions:
+    """The same regions, and so many more, after some cells have changed hands."""
+    table, starts = lengthened(regions.table, added), np.empty(owner.size, np.int32)
     _move_sums(cell_map, regions.owner, owner, cleared_flags(owner.size), starts, table)
     return Regions(owner, table)
 
 
-def rim_cells(cell_map: CellMap, owner: CellInts) -> Ints:
-    """The measured cells that have no region, lie on the rim of theirs, or hold a stray pixel."""
-    rims, flags = np.empty(owner.size, np.int32), cleared_flags(owner.size)
-    return rims[: _find_rims(owner, cell_map.cells, cell_map.grid.stride, flags, rims)]
+def lengthened(table: Records, added: int) -> Records:
+    """A copy with so many empty regions at its end."""
+    longer = np.zeros(table.nbytes + added * table.itemsize, np.uint8)
+    longer[: table.nbytes] = table.view(np.uint8)
+    return longer.view(table.dtype)
 
 
-class Members(NamedTuple):
-    """The cells of region i are `cells[starts[i] : starts[i + 1]]`."""
-
-    starts: Ints
-    cells: Ints
-
-
-def members_of(regions: Regions) -> Members:
-    count = len(regions.table)
-    members = Members(np.zeros(count + 2, np.int32), np.empty(regions.owner.size, np.int32))
-    _list_members(regions.owner, members)
-    return members
+def first_new(regions: Regions) -> int:
+    """The first region that was not carried over from the last frame."""
+    return int(np.count_nonzero(regions.table["carried"])) + 1
 
 
 @helper
@@ -171,40 +162,14 @@ def warp_at(region: Record, cell_map: CellMap, cell: int) -> float:
 
 
 @kernel
-def _find_rims(owner: CellInts, cells: Cells, stride: int, flags: Bytes, rims: Ints) -> int:
-    for cell in range(cells.first, cells.end):
-        own = owner[cell]
-        differs = (own != owner[cell - 1]) | (own != owner[cell + 1]) | (own == 0)
-        differs |= (own != owner[cell - stride]) | (own != owner[cell + stride])
-        flags[cell] = (differs | (cells.has_stray[cell] > 0)) & (cells.pixels[cell] > 0)
-    return list_flagged(flags, signed(0), rims, signed(0))
-
-
-@kernel
-def _list_members(owner: CellInts, members: Members) -> None:
-    starts = members.starts
-    for listing in (False, True):  # a counting sort, by runs
-        start = 0
-        while start < owner.size:
-            region, end = owner[start], start + 1
-            while end < owner.size and owner[end] == region:
-                end += 1
-            if region and listing:
-                for i in range(end - start):
-                    members.cells[starts[region + 1] + i] = start + i
-            starts[region + 2 - listing] += (end - start) * (region > 0)
-            start = end
-        for i in range(2, 0 if listing else starts.size):
-            starts[i] += starts[i - 1]
-
-
-@kernel
 def _move_sums(
     cell_map: CellMap, before: CellInts, owner: CellInts, flags: Bytes, starts: Ints, table: Records
 ) -> None:
     cells = cell_map.cells
     for cell in range(cells.first, cells.end):
-        flags[cell] = (owner[cell] != owner[cell - 1]) | (before[cell] != before[cell - 1])
+        differs = (owner[cell] != owner[cell - 1]) | (before[cell] != before[cell - 1])
+        moved = (owner[cell] != before[cell]) | (owner[cell - 1] != before[cell - 1])
+        flags[cell] = differs & moved
     run_sums = table[0].sums
     # The empty cell after each row ends the last run of a region.
     for run in range(list_flagged(flags, signed(0), starts, signed(0)) - 1):

@@ -9,13 +9,12 @@ from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.records import add_record
 from range_seg_ros.kernels.vectors import store
 from range_seg_ros.surfaces.curved import (
-    Chains,
-    chains_of,
     choose_shape,
     may_be_curved,
     outlier_cap,
     sample_region,
 )
+from range_seg_ros.surfaces.members import Members, members_of
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.patches import (
     CURVED,
@@ -62,20 +61,18 @@ class Shapes(NamedTuple):
 
 
 def fit_shapes(cell_map: CellMap, facets: Regions, surface_of: Ints, count: int) -> Shapes:
-    shapes, chains = Shapes(np.zeros(count, REGION), np.zeros(count, SHAPE)), chains_of(facets)
-    _pool_facets(facets.table, surface_of, chains.next, np.zeros(count), shapes)
-    _name_shapes(cell_map, chains, patch_points(), shapes)
+    shapes = Shapes(np.zeros(count, REGION), np.zeros(count, SHAPE))
+    _pool_facets(facets.table, surface_of, np.zeros(count), shapes)
+    _name_shapes(cell_map, members_of(facets.owner, surface_of, count), patch_points(), shapes)
     return shapes
 
 
 @kernel
-def _pool_facets(
-    facets: Records, surface_of: Ints, following: Ints, bent: Doubles, shapes: Shapes
-) -> None:
+def _pool_facets(facets: Records, surface_of: Ints, bent: Doubles, shapes: Shapes) -> None:
     fits, measures = shapes
     for i in range(1, len(facets)):
         add_record(fits[surface_of[i]].sums, facets[i].sums, 1.0)
-        following[i], measures[surface_of[i]].first_facet = measures[surface_of[i]].first_facet, i
+        measures[surface_of[i]].first_facet = i
     for surface in range(1, len(fits)):
         refit(fits[surface])
     for i in range(1, len(facets)):
@@ -86,13 +83,12 @@ def _pool_facets(
 
 
 @kernel
-def _name_shapes(cell_map: CellMap, chains: Chains, points: PatchPoints, shapes: Shapes) -> None:
+def _name_shapes(cell_map: CellMap, members: Members, points: PatchPoints, shapes: Shapes) -> None:
     for surface in range(1, len(shapes.fits)):
         fit, measure = shapes.fits[surface], shapes.measures[surface]
         if not may_be_curved(cell_map.noise, fit):
             continue
-        first, stop = measure.first_facet, signed(MOST_POINTS)
-        count = sample_region(cell_map, chains, first, points, signed(0), stop)
+        count = sample_region(cell_map, members, surface, points, signed(0), signed(MOST_POINTS))
         if count <= PARAMETERS:
             fit.curved = False
             continue
@@ -106,6 +102,8 @@ def _name_shapes(cell_map: CellMap, chains: Chains, points: PatchPoints, shapes:
 def _name_round(fit: Record, measure: Record, points: PatchPoints, count: int, cap: float) -> None:
     """Take the simplest shape that fits about as well as any."""
     measure.kind = CURVED
+    if fit.scatter > _SHAPE_RATIO * _ROUGHEST_ROUND:
+        return
     allowed = min(_SHAPE_RATIO * fit.scatter + _SHAPE_SLACK, _ROUGHEST_ROUND)
     for kind in (signed(SPHERE), signed(CYLINDER)):
         patch = fit_patch(points, count, kind)

@@ -10,6 +10,7 @@ from range_seg_ros.clustering.directions import direction, projected
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.surfaces import classes, mixture
 from range_seg_ros.surfaces.connecting import connect_regions
+from range_seg_ros.surfaces.regions import no_regions
 
 LEAST_VARIANCE = 7.6e-5
 
@@ -103,5 +104,6 @@ def test_cells_take_the_likeliest_component_or_their_neighbours_and_regions_keep
     assert 0 < len(swayed) < 0.1 * len(chosen)
     assert np.mean(chosen[swayed] == chosen[swayed - 1]) > 0.97
     assert np.count_nonzero(np.diff(chosen)) < np.count_nonzero(np.diff(likeliest))
-    owner, table = connect_regions(cell_map, chosen)
-    assert np.unique(np.stack([owner, chosen])[:, owner > 0], axis=1).shape[1] == len(table) - 1
+    owner = connect_regions(cell_map, chosen, no_regions(cell_map)).owner
+    owners = np.unique(np.stack([owner, chosen])[:, owner > 0], axis=1)[0]
+    assert len(owners) == len(set(owners)) > 5

@@ -1,0 +1,55 @@
+"""In a stream, cells that have not moved start in the regions that they had in the last frame."""
+
+import numpy as np
+
+from range_seg_ros.kernels.arrays import CellBytes, CellInts
+from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.surfaces.curved import refit_curved
+from range_seg_ros.surfaces.normals import CellMap
+from range_seg_ros.surfaces.regions import Regions, no_regions, reassigned
+
+_MOST_CARRIES = 4  # frames in a row; the next starts afresh, so that no decision outlives five
+_LEAST_CARRIED = 0.7  # share of the last frame's cells; with fewer, this frame starts afresh
+
+
+class Carrier:
+    """Remembers the regions of a stream's last frame."""
+
+    def __init__(self) -> None:
+        self._last: Regions | None = None
+        self._carries = 0
+
+    def carried(self, cell_map: CellMap, source: CellInts, unmoved: CellBytes) -> Regions | None:
+        """The last frame's regions, fitted to this frame's unmoved cells, or None to start afresh.
+
+        `source` is each cell's place in the last frame.
+        """
+        last, carries = self._last, self._carries
+        self._last, self._carries = None, 0
+        if last is None or carries == _MOST_CARRIES or last.owner.size != source.size:
+            return None
+        owner = np.zeros_like(last.owner)
+        count = _carry(cell_map, last.owner, source, unmoved, owner)
+        if count <= _LEAST_CARRIED * np.count_nonzero(last.owner):
+            return None
+        empty = no_regions(cell_map, len(last.table))
+        empty.table["curved"], empty.table["carried"][1:] = last.table["curved"], True
+        regions, self._carries = reassigned(cell_map, empty, owner), carries + 1
+        refit_curved(cell_map, regions)
+        return regions
+
+    def remember(self, regions: Regions) -> None:
+        self._last = regions
+
+
+@kernel
+def _carry(
+    cell_map: CellMap, before: CellInts, source: CellInts, unmoved: CellBytes, owner: CellInts
+) -> int:
+    _, cells, _, normals = cell_map
+    count = np.int32(0)
+    for cell in range(cells.first, cells.end):
+        kept = (unmoved[cell] > 0) & (normals.level[cell] > 0)
+        owner[cell] = before[source[cell]] * kept
+        count = np.int32(count + (owner[cell] > 0))
+    return int(count)
