@@ -86,7 +86,7 @@ def test_scores_keep_to_their_floors(name, request):
     assert not slipped
 
 
-@pytest.mark.parametrize("page", ["accuracy.md", "method-scene.md"])
+@pytest.mark.parametrize("page", ["method-objects.md"])
 def test_the_example_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (example,) = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)

@@ -19,6 +19,8 @@ from range_seg_ros.kernels.network import Features, LogOdds
 from range_seg_ros.kernels.records import copied
 
 _MARGINS = (2.0, 1.0, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0)  # log odds over the least, in each round
+_TRUSTING_MARGINS = (0.0, 0.0)  # when only what is new is left to judge
+_ONLY_TRUSTED = 1e9  # a margin that no judged edge has
 _STALE = 1.15  # the factor by which a node or a seam may grow before its edges are judged again
 _MOST_GROWTH = 1.3  # the same within a round, before a node's other edges must wait
 
@@ -62,8 +64,14 @@ def absorb_scraps(start: Partition, eagerness: Floats, policy: Policy) -> Partit
 
 def merge_nodes(start: Partition, setting: Setting, policy: Policy, judge: Judge) -> Partition:
     partition = Partition(Graph(start.graph.nodes, copied(start.graph.edges)), start.numbers)
+    margins: tuple[float, ...] = _MARGINS
+    if policy.trusted <= 1:
+        partition, margins = (
+            _round(partition, policy, _ONLY_TRUSTED) or partition,
+            _TRUSTING_MARGINS,
+        )
     merged: Partition | None = partition
-    for margin in _MARGINS:
+    for margin in margins:
         if merged:
             graph, stale = partition.graph, np.empty(len(partition.graph.edges), np.int32)
             stale = stale[: _list_stale(graph, policy, stale)]

@@ -12,13 +12,13 @@ from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_o
 NETWORK = Path(__file__).with_name("same_surface.json")
 POLICY = Policy(
     least_odds=0.9,
-    hold=2.5,
+    hold=4.0,
     least_thing=-np.inf,
     longest_boundary=8.0,
     highest_step=0.85,
     shortest_seam=1.0,
 )
-_TRUSTING = POLICY._replace(trusted=0.6)
+_TRUSTING = POLICY._replace(trusted=0.4)
 
 
 def _by_network(features: Features, _: Partition, __: Ints) -> LogOdds:

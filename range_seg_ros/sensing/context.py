@@ -53,7 +53,7 @@ def _checked_color(color: ArrayLike, shape: tuple[int, ...]) -> ColorImage:
 
 
 def _checked_pose(pose: ArrayLike) -> Transform:
-    matrix = np.array(pose, np.float64)
+    matrix = np.array(pose, np.float64, order="C")
     if matrix.shape != (4, 4) or not np.isfinite(matrix).all():
         raise ValueError(f"pose must be a 4x4 matrix of finite numbers, not {matrix.tolist()}")
     rotation = matrix[:3, :3]

@@ -13,7 +13,7 @@ from range_seg_ros.sensing.cells import sampling_step
 from range_seg_ros.sensing.grid import CELL, Grid
 from range_seg_ros.surfaces.normals import CellMap, Normals
 
-_SAMPLES = 600  # cells
+_SAMPLES = 450  # cells
 # Shares of the depth, by round, at which a cell's distance from its partner halves its weight.
 _TOLERANCES = (0.02, 0.01, 0.005, 0.003, 0.002, 0.002, 0.002)
 _ALIKE = 0.7  # cosine between partners' normals
@@ -77,7 +77,7 @@ def _gather(
         weight = trust**2 / (z * z * (_TOLERANCES[-1] ** 2 + sigma**2))
         terms = (*cross(point, normal), *normal, off)
         for i in range(6):
-            for j in range(7):
+            for j in range(i, 7):
                 system[i, j] += weight * terms[i] * terms[j]
         cost += 1 - 1 / (1 + (off / z) ** 2 / (_TOLERANCES[-1] ** 2 + sigma**2))
         depth, count = depth + z, count + 1

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import CellBytes, CellFloats, CellInts, Transform
 from range_seg_ros.kernels.compiled import kernel, single
+from range_seg_ros.kernels.vectors import dot
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.tracking.motion import cell_seen_at, fit_motion
 
@@ -35,10 +36,18 @@ def recall(cell_map: CellMap, before: CellMap | None, guess: Transform) -> Recal
 
 
 def inverted(transform: Transform) -> Transform:
-    inverse = np.eye(4)
-    inverse[:3, :3] = rotation = transform[:3, :3].T
-    inverse[:3, 3] = -rotation @ transform[:3, 3]
+    inverse = np.empty((4, 4))
+    _invert(transform, inverse)
     return inverse
+
+
+@kernel
+def _invert(transform: Transform, inverse: Transform) -> None:
+    for i in range(3):
+        axis = transform[0, i], transform[1, i], transform[2, i]
+        inverse[i, 0], inverse[i, 1], inverse[i, 2] = axis
+        inverse[i, 3] = -dot(axis, (transform[0, 3], transform[1, 3], transform[2, 3]))
+        inverse[3, i], inverse[3, 3] = 0, 1
 
 
 @kernel

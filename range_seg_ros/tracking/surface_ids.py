@@ -19,6 +19,7 @@ from range_seg_ros.tracking.tracks import (
     begin_track,
     continue_track,
     joined,
+    list_free,
     move_place,
     still_lost,
 )
@@ -46,12 +47,11 @@ class SurfaceIds:
         partners, taken = np.zeros(len(nodes), np.int32), np.zeros(len(old), np.uint8)
         _begin(nodes, old, motion, clock.now, new)
         _match_by_overlap(old, new, (overlap, by_size(overlap), wanted), partners, taken)
-        unmatched = np.flatnonzero(wanted > partners)
-        sought = unmatched[np.argsort(-new["samples"][unmatched], kind="stable")[:MOST_SOUGHT]]
-        free = np.flatnonzero(
-            (old["label"] > 0) & (old["seen"] >= clock.now - clock.memory) > taken
-        )
-        _match_by_place(old, new, (sought, free[-_MOST_CANDIDATES:]), partners, taken)
+        unmatched, free = np.flatnonzero(wanted > partners), np.empty(len(old), np.intp)
+        if len(unmatched):
+            sought = unmatched[(-new["samples"][unmatched]).argsort(kind="stable")[:MOST_SOUGHT]]
+            free = free[: list_free(old, partners, clock, taken, free)]
+            _match_by_place(old, new, (sought, free[-_MOST_CANDIDATES:]), partners, taken)
         self._tracks = joined(new, old, still_lost(old, partners, clock))
         self._ids.give(self._tracks, wanted, clock.now)
         return self._tracks["label"][: len(nodes)].astype(np.uint16)

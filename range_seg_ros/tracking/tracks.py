@@ -45,20 +45,13 @@ class IdSource:
 
     def give(self, tracks: Records, wanted: Bytes, now: float) -> None:
         """Give an id to each of the first tracks that wants one and has none."""
-        labels = tracks["label"]
-        new = np.flatnonzero(wanted > labels[: len(wanted)])
-        if len(new):
-            in_use, fresh = np.zeros(LAST_ID + 1, np.uint8), np.empty(len(new), np.int32)
-            in_use[labels] = 1
-            self._last = _next_ids(in_use, self._last, fresh)
-            labels[new], tracks["born"][new] = fresh, now
+        self._last = _give_ids(tracks, wanted, now, self._last, np.empty(LAST_ID + 1, np.uint8))
 
 
 def still_lost(old: Records, partners: Ints, clock: Clock) -> Places:
     """The old tracks that found no partner, and may yet come back."""
-    is_lost = (old["label"] > 0) & (old["seen"] >= clock.now - clock.memory)
-    is_lost[partners] = False
-    lost = np.flatnonzero(is_lost)
+    lost = np.empty(len(old), np.intp)
+    lost = lost[: list_free(old, partners, clock, np.zeros(len(old), np.uint8), lost)]
     if len(lost) > MOST_LOST:
         claim = old["samples"][lost] * np.minimum(old["frames"][lost], _ESTABLISHED)
         lost = lost[np.argsort(-claim, kind="stable")[:MOST_LOST]]
@@ -92,10 +85,28 @@ def move_place(place: Record, motion: Transform) -> None:
 
 
 @kernel
-def _next_ids(in_use: Bytes, last: int, fresh: Ints) -> int:
-    for i in range(fresh.size):
-        last = last % LAST_ID + 1
-        while in_use[last]:
+def list_free(old: Records, partners: Ints, clock: Clock, taken: Bytes, free: Places) -> int:
+    """List the old tracks that are nobody's partner, and not yet forgotten."""
+    for was in partners:
+        taken[was] = 1
+    count = 0
+    for was in range(len(old)):
+        free[count] = was
+        count += old[was].label > 0 and not taken[was] and old[was].seen >= clock.now - clock.memory
+    return count
+
+
+@kernel
+def _give_ids(tracks: Records, wanted: Bytes, now: float, last: int, in_use: Bytes) -> int:
+    is_listed = False
+    for i in range(wanted.size):
+        if wanted[i] and not tracks[i].label:
+            if not is_listed:
+                in_use[:], is_listed = 0, True
+                for track in tracks:
+                    in_use[track.label] = 1
             last = last % LAST_ID + 1
-        fresh[i], in_use[last] = last, 1
+            while in_use[last]:
+                last = last % LAST_ID + 1
+            tracks[i].label, tracks[i].born, in_use[last] = last, now, 1
     return last
