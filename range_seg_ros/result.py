@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.config import Config
-from range_seg_ros.kernels.arrays import ByteImage, LabelImage, Records
+from range_seg_ros.kernels.arrays import ByteImage, Ints, LabelImage, Records
 from range_seg_ros.scene.covariance import plane_covariances
 from range_seg_ros.scene.edges import classify_edges
 from range_seg_ros.scene.fitted_depth import fitted_depth
@@ -19,12 +19,16 @@ from range_seg_ros.scene.objects import SceneObject, list_objects, paint_objects
 from range_seg_ros.scene.outlines import Outline, plane_outlines
 from range_seg_ros.scene.points import measured_points
 from range_seg_ros.scene.preview import draw_preview
+from range_seg_ros.scene.runs import Runs, label_runs
 from range_seg_ros.surfaces.table import KINDS, ROLES
 from range_seg_ros.surfaces.view import View
 from range_seg_ros.tracking.background import Background
 from range_seg_ros.tracking.changes import find_changes
 from range_seg_ros.tracking.objects import FoundObjects
 from range_seg_ros.tracking.surfaces import FoundSurfaces
+
+_NUMBERS = ("label", "kind", "role", "pixels", "area", "offset", "rms", "radius")
+_VECTORS = ("centroid", "normal", "center", "axis")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,23 +77,35 @@ class Surfaces(Sequence[Surface]):
     @cached_property
     def outlines(self) -> dict[int, Outline]:
         """The outline of each plane, by label."""
-        return plane_outlines(self._labels, self._planes, self._view.given.rays)
+        return plane_outlines(self._runs, self.table, self._view.given.rays)
 
     @cached_property
     def covariances(self) -> dict[int, NDArray[np.float64]]:
         """The covariance of each plane, by label."""
-        matrices = plane_covariances(self._planes, self._found, self._view.cell_map.noise)
-        return dict(zip(self._planes["label"].tolist(), matrices, strict=True))
+        flat = self.table["kind"] == KINDS.index("plane")
+        planes, fits = self.table[flat], self._found.shapes.fits[self._nodes[flat]]
+        matrices = plane_covariances(planes, fits, self._view.cell_map.noise)
+        return dict(zip(planes["label"].tolist(), matrices, strict=True))
 
     @cached_property
-    def _planes(self) -> Records:
-        return self.table[self.table["kind"] == KINDS.index("plane")]
+    def _runs(self) -> Runs:
+        return label_runs(self._labels, self.table["label"].copy())
+
+    @cached_property
+    def _nodes(self) -> Ints:
+        """The place of each row among the surfaces that were found."""
+        by_id = self._found.ids.argsort().astype(np.int32)
+        return by_id[self._found.ids.searchsorted(self.table["label"], sorter=by_id)]
+
+    @cached_property
+    def _fitted(self) -> FittedSurfaces:
+        return fitted_surfaces(self._view, self._found, self._nodes, self._runs)
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __iter__(self) -> Iterator[Surface]:
-        return (self[i] for i in range(len(self)))
+        return self._made_from(self.table)
 
     @overload
     def __getitem__(self, index: int) -> Surface: ...
@@ -97,27 +113,31 @@ class Surfaces(Sequence[Surface]):
     def __getitem__(self, index: slice) -> list[Surface]: ...
     def __getitem__(self, index: int | slice) -> Surface | list[Surface]:
         if isinstance(index, slice):
-            return [self[i] for i in range(len(self))[index]]
-        label, code, role, pixels, area, centroid, normal, offset, rms, radius, center, axis, _ = (
-            self.table[index].item()
-        )
-        kind = KINDS[code]
-        is_round = kind in ("cylinder", "sphere")
-        return Surface(
-            label,
-            kind,
-            ROLES[role],
-            pixels,
-            area,
-            centroid,
-            normal,
-            offset,
-            rms,
-            radius if is_round else None,
-            center if is_round else None,
-            axis if kind == "cylinder" else None,
-            self,
-        )
+            return list(self._made_from(self.table[index]))
+        row = range(len(self))[index]
+        return next(self._made_from(self.table[row : row + 1]))
+
+    def _made_from(self, rows: Records) -> Iterator[Surface]:
+        numbers = (rows[name].tolist() for name in _NUMBERS)
+        for row in zip(*numbers, *(rows[name] for name in _VECTORS), strict=True):
+            label, code, role, size, area, offset, rms, radius, centroid, normal, center, axis = row
+            kind = KINDS[code]
+            is_round = kind in ("cylinder", "sphere")
+            yield Surface(
+                label,
+                kind,
+                ROLES[role],
+                size,
+                area,
+                centroid,
+                normal,
+                offset,
+                rms,
+                radius if is_round else None,
+                center if is_round else None,
+                axis if kind == "cylinder" else None,
+                self,
+            )
 
     def __repr__(self) -> str:
         return f"<{len(self)} surfaces>"
@@ -135,8 +155,7 @@ class Result:
         found: tuple[FoundSurfaces, FoundObjects, Background],
         config: Config,
     ) -> None:
-        self.observation, self._noise, self._config = view.given, view.cell_map.noise, config
-        self._view = view
+        self.observation, self._view, self._config = view.given, view, config
         self._surfaces, self._objects, self._background = found
         self.labels = labels
         self.boundaries = boundaries
@@ -173,14 +192,12 @@ class Result:
     @cached_property
     def fitted_depth(self) -> NDArray[np.float32]:
         """Metres, moved onto the fitted surfaces; NaN where unknown."""
-        return fitted_depth(
-            self.observation, self._noise, self.labels, self.boundaries, self._fitted
-        )
+        return fitted_depth(self._view, self.labels, self.boundaries, self.surfaces._fitted)
 
     @cached_property
     def normals(self) -> NDArray[np.float32]:
         """H x W x 3 unit normals of the fitted surfaces; NaN where there is none."""
-        return fitted_normals(self.observation, self._fitted)
+        return fitted_normals(self.surfaces._fitted)
 
     @cached_property
     def points(self) -> NDArray[np.float32]:
@@ -190,8 +207,6 @@ class Result:
     @cached_property
     def preview(self) -> NDArray[np.uint8]:
         """An RGB picture: shaded surfaces in steady colours, boundaries on top."""
-        return draw_preview(self.observation.inverse, self._fitted, self.normals, self.boundaries)
-
-    @cached_property
-    def _fitted(self) -> FittedSurfaces:
-        return fitted_surfaces(self._surfaces)
+        return draw_preview(
+            self.observation.inverse, self.surfaces._fitted, self.normals, self.boundaries
+        )

@@ -13,7 +13,7 @@ import numpy as np
 from range_seg_ros.kernels.painting import repainted
 from range_seg_ros.scene.runs import label_runs
 labels = repainted(np.ones((2, 4), np.uint16), np.array([0, 7], np.uint16))
-assert label_runs(labels).tolist() == [(0, 0, 4, 7), (1, 0, 4, 7)]
+assert label_runs(labels, labels[0, :1]).table.tolist() == [(0, 0, 4, 1), (1, 0, 4, 1)]
 """
 
 

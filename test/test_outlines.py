@@ -8,11 +8,11 @@ from range_seg_ros import Camera, Pipeline
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.scene.contours import trace_borders
 from range_seg_ros.scene.outlines import plane_outlines
+from range_seg_ros.scene.runs import label_runs
 from range_seg_ros.sensing.rays import pixel_rays
 from range_seg_ros.surfaces.table import ROW
 
 CAMERA = Camera(300, 300, 159.5, 119.5)
-EVERY_LABEL = np.minimum(np.arange(65536), 1).astype(np.uint16)
 
 
 def signed_area(polygon, normal):
@@ -54,17 +54,21 @@ def test_outlines_lie_on_their_planes_and_enclose_their_areas(sensor):
             assert len(loops[0]) < 120
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(60))
 def test_every_piece_of_a_random_map_has_one_loop_with_its_area(seed):
     rng = np.random.default_rng(seed)
-    labels = rng.integers(0, 4, rng.integers(1, 80, 2)).astype(np.uint16)
-    corners, loops = trace_borders(labels, EVERY_LABEL)
-    assert (loops[:, 3] - loops[:, 2] >= 3).all()
+    shape = rng.integers(1, 80 if seed % 2 else 5, 2)
+    labels = rng.integers(0, 4, shape).astype(np.uint16).repeat(1 + seed % 3, axis=1)
+    runs = label_runs(labels, np.arange(1, 4, dtype=np.uint16))
+    corners, loops = trace_borders(runs, np.array([0, 1, 1, 1], np.uint8))
+    assert (loops["end"] - loops["start"] >= 3).all()
+    corners = np.transpose(corners)[: loops["end"].max(initial=0)]
     assert ((corners >= 0) & (corners <= labels.shape[::-1])).all()
     for label in (1, 2, 3):
         pieces, count = ndimage.label(labels == label, np.ones((3, 3)))
         areas = [ndimage.binary_fill_holes(pieces == n + 1).sum() for n in range(count)]
-        assert sorted(loops[(loops[:, 0] == label) & (loops[:, 1] > 0), 1]) == sorted(areas)
+        outer = loops[(loops["surface"] == label) & (loops["area"] > 0)]
+        assert sorted(outer["area"]) == sorted(areas)
 
 
 def test_a_hole_in_a_detached_piece_is_not_the_outlines():
@@ -73,5 +77,6 @@ def test_a_hole_in_a_detached_piece_is_not_the_outlines():
     labels[50:70, 50:70] = labels[40:60, 240:260] = 0
     plane = np.zeros(1, ROW)
     plane["label"], plane["normal"], plane["offset"] = 7, (0, 0, -1), 1
-    (hole,) = plane_outlines(labels, plane, pixel_rays(CAMERA, labels.shape))[7].holes
+    runs = label_runs(labels, plane["label"].copy())
+    (hole,) = plane_outlines(runs, plane, pixel_rays(CAMERA, labels.shape))[7].holes
     assert hole.mean(0) == pytest.approx([-100 / 300, -60 / 300, 1])

@@ -7,15 +7,12 @@ from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Records
 from range_seg_ros.sensing.noise import Noise
-from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 Covariances = Annotated[NDArray[np.float64], "planes, 4, 4"]
 
 
-def plane_covariances(planes: Records, found: FoundSurfaces, noise: Noise) -> Covariances:
-    """Of (normal, offset), for each row of a table of planes."""
-    by_id = np.argsort(found.ids)
-    fits = found.shapes.fits[by_id[np.searchsorted(found.ids, planes["label"], sorter=by_id)]]
+def plane_covariances(planes: Records, fits: Records, noise: Noise) -> Covariances:
+    """Of (normal, offset), for each row of a table of planes. `fits` are their regions."""
     m = fits["sums"]["moments"]
     rows = [[m["xx"], m["xy"], m["x"]], [m["xy"], m["yy"], m["y"]], [m["x"], m["y"], m["n"]]]
     information = np.moveaxis(np.array(rows), 2, 0) + 1e-12 * m["n"][:, None, None] * np.eye(3)

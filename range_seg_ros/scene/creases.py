@@ -1,10 +1,12 @@
 """The pixels where two surfaces meet without a step. The graph says if in a ridge or a valley."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from range_seg_ros.boundaries.neighbours import at
 from range_seg_ros.kernels.arrays import ByteImage, Bytes, Ids, Ints, LabelImage, Records
-from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
 from range_seg_ros.tracking.surfaces import FoundSurfaces
@@ -13,53 +15,74 @@ _CLEARANCE = 3  # pixels from an occlusion; on a blurred step, labels part that 
 _LEAST_BEND = np.radians(6)  # along rows and columns, which is what a bend of 8 degrees may leave
 
 
+class Classes(NamedTuple):
+    """Values in an image of edges."""
+
+    last_occlusion: int  # those from 1 up to this lie at a step
+    ridge: int
+    valley: int
+
+
+class _Creases(NamedTuple):
+    pairs: PairTable  # of labels, the lower first
+    classes: Bytes  # of each pair, or 0
+
+
 def mark_creases(
-    labels: LabelImage,
-    found: FoundSurfaces,
-    occlusions: ByteImage,
-    classes: tuple[int, int],
-    edges: ByteImage,
+    labels: LabelImage, found: FoundSurfaces, classes: Classes, edges: ByteImage
 ) -> None:
-    """Write the first of `classes` along ridges in `edges`, and the second along valleys."""
+    """Add ridges and valleys to an image that has the occlusions."""
     seams, width = found.partition.graph.edges, labels.shape[1]
-    pairs, class_of = pair_table(2 * len(seams)), np.zeros(2 * len(seams) + 1, np.uint8)
-    _classify_pairs(seams, found.ids, classes, pairs, class_of)
+    creases = _Creases(pair_table(2 * len(seams)), np.zeros(2 * len(seams) + 1, np.uint8))
+    _classify_pairs(seams, found.ids, classes, creases)
     memory = cleared_flags(width), np.empty(width, np.int32)
-    _mark(labels, occlusions, pairs, class_of, memory, edges)
+    _mark(labels, creases, classes.last_occlusion, memory, edges)
 
 
 @kernel
-def _classify_pairs(
-    seams: Records, ids: Ids, classes: tuple[int, int], pairs: PairTable, class_of: Bytes
-) -> None:
+def _classify_pairs(seams: Records, ids: Ids, classes: Classes, creases: _Creases) -> None:
     """One class for each pair: in the sum, the zigzags of a ragged border cancel."""
     for edge in seams:
         a, b, seam = signed(ids[edge.first]), signed(ids[edge.second]), edge.seam
         if a and b and abs(seam.crease_bend) > _LEAST_BEND * seam.creased:
-            class_of[pair_number(pairs, min(a, b), max(a, b))] = classes[int(seam.crease_bend < 0)]
+            pair = pair_number(creases.pairs, min(a, b), max(a, b))
+            creases.classes[pair] = classes.valley if seam.crease_bend < 0 else classes.ridge
 
 
 @kernel
 def _mark(
     labels: LabelImage,
-    occlusions: ByteImage,
-    pairs: PairTable,
-    class_of: Bytes,
+    creases: _Creases,
+    last_occlusion: int,
     memory: tuple[Bytes, Ints],
     edges: ByteImage,
 ) -> None:
     (height, width), (flags, columns) = labels.shape, memory
+    last = np.uint8(last_occlusion)
     for y in range(height - 1):
         for x in range(width - 1):
-            own, right, below = labels[y, x], labels[y, x + 1], labels[y + 1, x]
-            flags[x] = (own > 0) & (((right != own) & (right > 0)) | ((below != own) & (below > 0)))
+            own = labels[y, x]
+            right = _meet(own, labels[y, x + 1]) & _is_clear(edges[y, x + 1], last)
+            below = _meet(own, labels[y + 1, x]) & _is_clear(edges[y + 1, x], last)
+            flags[x] = (right | below) & _is_clear(edges[y, x], last)
         for i in range(list_flagged(flags, signed(0), columns, signed(0))):
             x = columns[i]
             for dy in range(2):
                 dx = 1 - dy
                 a, b = signed(labels[y, x]), signed(labels[y + dy, x + dx])
-                kind = class_of[pair_number(pairs, min(a, b), max(a, b))] if a != b != 0 else 0
-                for k in range(1 - _CLEARANCE, _CLEARANCE + 1 if kind else 0):
-                    kind = 0 if at(occlusions, y + k * dy, x + k * dx) > 0 else kind
-                if kind:
-                    edges[y, x] = kind
+                if _meet(a, b):
+                    kind = creases.classes[pair_number(creases.pairs, min(a, b), max(a, b))]
+                    is_crease = kind > 0
+                    for k in range(1 - _CLEARANCE, _CLEARANCE + 1):
+                        is_crease &= _is_clear(at(edges, y + k * dy, x + k * dx), last)
+                    edges[y, x] = kind if is_crease else edges[y, x]
+
+
+@helper
+def _meet(label: int, other: int) -> bool:
+    return (label != other) & (label > 0) & (other > 0)
+
+
+@helper
+def _is_clear(edge: Scalar, last_occlusion: Scalar) -> bool:
+    return (edge == 0) | (edge > last_occlusion)

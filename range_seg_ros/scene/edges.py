@@ -3,14 +3,13 @@
 from enum import IntEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.holes import widest_shadow
-from range_seg_ros.boundaries.neighbours import AXES, DX, DY, at
-from range_seg_ros.kernels.arrays import Bytes, Doubles, Ints
-from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.boundaries.neighbours import at
+from range_seg_ros.kernels.arrays import ByteImage, Bytes, FloatImage, Ints, LabelImage
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single, subroutine
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
-from range_seg_ros.scene.creases import mark_creases
+from range_seg_ros.scene.creases import Classes, mark_creases
 from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.tracking.surfaces import FoundSurfaces
 
@@ -31,83 +30,84 @@ class Edge(IntEnum):
 _OCCLUDING, _OCCLUDED, _MISSING = (
     np.uint8(Edge[name]) for name in ("OCCLUDING", "OCCLUDED", "MISSING")
 )
+_CLASSES = Classes(Edge.OCCLUDED.value, Edge.CONVEX.value, Edge.CONCAVE.value)
 
 
 def classify_edges(
     observation: Observation,
-    labels: NDArray[np.uint16],
-    boundaries: NDArray[np.uint8],
+    labels: LabelImage,
+    boundaries: ByteImage,
     found: FoundSurfaces,
     min_step: float,
-) -> NDArray[np.uint8]:
+) -> ByteImage:
     """An image of `Edge` values."""
-    edges = np.empty(labels.shape, np.uint8)
-    inverse, marked = observation.inverse, np.empty(labels.size, np.int32)
-    count = _mark_missing(inverse, boundaries, cleared_flags(labels.shape[1]), marked, edges)
-    occlusions, memory = boundaries.copy(), (np.empty(AXES, np.int32), np.empty(AXES))
-    _mark_occlusions(
-        inverse, (observation.camera.fx, min_step), marked[:count], memory, edges, occlusions
-    )
-    mark_creases(labels, found, occlusions, (Edge.CONVEX.value, Edge.CONCAVE.value), edges)
+    edges, width = np.empty(labels.shape, np.uint8), labels.shape[1]
+    _mark_rims(observation.inverse, boundaries, edges)
+    memory = cleared_flags(width), np.empty(width, np.int32)
+    _mark_occluded(observation.inverse, observation.camera.fx, min_step, memory, edges)
+    mark_creases(labels, found, _CLASSES, edges)
     return edges
 
 
 @kernel
-def _mark_missing(
-    inverse: NDArray[np.float32],
-    boundaries: NDArray[np.uint8],
-    flags: Bytes,
-    marked: Ints,
-    edges: NDArray[np.uint8],
-) -> int:
-    """Fill `edges` with MISSING and NONE. On the way, list and count the boundary pixels."""
+def _mark_rims(inverse: FloatImage, boundaries: ByteImage, edges: ByteImage) -> None:
+    """Fill `edges` with OCCLUDING, MISSING and NONE."""
     height, width = inverse.shape
-    count = 0
     for y in range(height):
         above, own, below = inverse[max(y - 1, 0)], inverse[y], inverse[min(y + 1, height - 1)]
         for x in range(width - 2):
-            rim = (own[x] == 0) | (own[x + 2] == 0) | (above[x + 1] == 0) | (below[x + 1] == 0)
-            edges[y, x + 1] = _MISSING if rim & (own[x + 1] > 0) else 0
+            least = min(min(own[x], own[x + 2]), min(above[x + 1], below[x + 1]))
+            edges[y, x + 1] = _rim_class(own[x + 1], least, boundaries[y, x + 1])
         for x, inner in ((0, min(1, width - 1)), (width - 1, max(width - 2, 0))):
-            edges[y, x] = _MISSING if own[x] > 0 == min(own[inner], above[x], below[x]) else 0
-        for x in range(width):
-            flags[x] = boundaries[y, x] & 1
-        count = list_flagged(flags, y * width, marked, count)
-    return count
-
-
-@kernel
-def _mark_occlusions(
-    inverse: NDArray[np.float32],
-    scales: tuple[float, float],
-    marked: Ints,
-    memory: tuple[Ints, Doubles],
-    edges: NDArray[np.uint8],
-    occlusions: NDArray[np.uint8],
-) -> None:
-    """Mark the listed boundary pixels and those behind them, in `edges` and in a mask."""
-    (focal, min_step), (spans, steps) = scales, memory
-    for place in marked:
-        y, x = divmod(place, inverse.shape[1])
-        edges[y, x] = _OCCLUDING
-        least = min_step * inverse[y, x]
-        for d in range(AXES):
-            spans[d], steps[d] = _step_ahead(inverse, y, x, DY[d], DX[d], focal)
-            least = max(least, _LEAST_SHARE * steps[d])
-        for d in range(AXES):
-            row, column = y + spans[d] * DY[d], x + spans[d] * DX[d]
-            if steps[d] > least and not occlusions[row, column]:
-                edges[row, column] = occlusions[row, column] = _OCCLUDED
+            edges[y, x] = _rim_class(own[x], min(own[inner], above[x], below[x]), boundaries[y, x])
 
 
 @helper
-def _step_ahead(
-    inverse: NDArray[np.float32], y: int, x: int, dy: int, dx: int, focal: float
-) -> tuple[int, float]:
-    """How far off the next measured pixel is, and how much deeper; 0 if no shadow is that wide."""
-    own = at(inverse, y, x)
-    for span in range(1, int(min(widest_shadow(own, focal), max(inverse.shape))) + 1):
-        other = at(inverse, y + span * dy, x + span * dx)
-        if other > 0:
-            return span, own - other if span <= widest_shadow(own - other, focal) else 0.0
-    return 0, 0.0
+def _rim_class(own: Scalar, least_neighbour: Scalar, boundary: Scalar) -> Scalar:
+    missing = _MISSING if (own > 0) & (least_neighbour == 0) else np.uint8(0)
+    return _OCCLUDING if boundary else missing
+
+
+@kernel
+def _mark_occluded(
+    inverse: FloatImage, focal: float, min_step: float, memory: tuple[Bytes, Ints], edges: ByteImage
+) -> None:
+    (height, width), (flags, columns) = inverse.shape, memory
+    for y in range(height):
+        for x in range(width):
+            flags[x] = edges[y, x] == _OCCLUDING
+        for i in range(list_flagged(flags, signed(0), columns, signed(0))):
+            x = signed(columns[i])
+            left, right = _ahead(inverse, y, x, 0, -1, focal), _ahead(inverse, y, x, 0, 1, focal)
+            up, down = _ahead(inverse, y, x, -1, 0, focal), _ahead(inverse, y, x, 1, 0, focal)
+            largest = max(left[0], right[0], up[0], down[0])
+            least = max(single(min_step) * inverse[y, x], single(_LEAST_SHARE) * largest)
+            for step, row, column in (left, right, up, down):
+                marks = (step > least) & (edges[row, column] != _OCCLUDING)
+                edges[row, column] = _OCCLUDED if marks else edges[row, column]
+
+
+@helper
+def _ahead(
+    inverse: FloatImage, y: int, x: int, dy: int, dx: int, focal: float
+) -> tuple[Scalar, int, int]:
+    """How much deeper the next measured pixel is, and its row and column."""
+    other = at(inverse, y + dy, x + dx)
+    if other > 0:
+        return inverse[y, x] - other, y + dy, x + dx
+    return _beyond_shadow(inverse, y, x, signed(dy), signed(dx), focal)
+
+
+@subroutine
+def _beyond_shadow(
+    inverse: FloatImage, y: int, x: int, dy: int, dx: int, focal: float
+) -> tuple[Scalar, int, int]:
+    """The same across a hole. The step is 0 if no shadow is that wide."""
+    own, (height, width) = inverse[y, x], inverse.shape
+    room = (height - 1 - y if dy > 0 else y) if dy else (width - 1 - x if dx > 0 else x)
+    for span in range(2, min(int(widest_shadow(own, focal)), room) + 1):
+        row, column = y + span * dy, x + span * dx
+        if inverse[row, column] > 0:
+            step = own - inverse[row, column]
+            return step if span <= widest_shadow(step, focal) else single(0), row, column
+    return single(0), y, x

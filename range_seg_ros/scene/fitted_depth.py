@@ -1,104 +1,107 @@
 """Depth moved onto the fitted surfaces, with real detail kept and flying pixels dropped."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import gap_unit
-from range_seg_ros.kernels.compiled import Scalar, allocating_kernel, helper
+from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Floats, LabelImage
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.scene.detail import (
+    BLOCK,
+    SMALL,
+    Tolerance,
+    expected_noise,
+    ramp,
+    standing_out,
+    wide_detail,
+)
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
 from range_seg_ros.scene.hole_filling import fill_holes
-from range_seg_ros.scene.refit import refit
-from range_seg_ros.scene.residuals import PATCH, noise_unit, residual_noise, residuals
-from range_seg_ros.sensing.noise import Noise
-from range_seg_ros.sensing.observation import Observation
+from range_seg_ros.scene.residuals import STEPS, Residuals, Scatter, deviation_at, find_residuals
+from range_seg_ros.surfaces.view import View
 
-# Up to the first of these many sigmas a residual is noise; from the second it is kept whole.
-_PATCH_NOISE, _PATCH_DETAIL = 2.5, 4.0
-_PIXEL_NOISE, _PIXEL_DETAIL = 3.5, 4.5
-_LARGEST_FAINT = np.float32(0.02)  # share of depth; a larger residual would smear its patch
+_NOISE, _DETAIL = 3.5, 4.5  # deviations of one pixel: it is dropped up to one, kept from two
 _FLYING_STEP = 0.005  # share of depth by which a flying pixel is off both its neighbours, at least
-_FLYING_SPAN = np.float32(5)  # times that, between those neighbours; less may be a steep face
+_FLYING_SPAN = 5.0  # times that, between those neighbours; less may be a steep face
+_REACH = SMALL // 2
+
+
+class _Evidence(NamedTuple):
+    residuals: Residuals
+    wide: FloatImage  # by block, how surely wide patches stand out
+    scatter: Scatter
+    tolerance: Tolerance
+
+
+class _Line(NamedTuple):
+    """What is known along one row of pixels."""
+
+    totals: NDArray[np.int16]  # of the residuals in each column of the small patch, with margins
+    counts: NDArray[np.int16]
+    inverse: Floats  # with a margin of one pixel
+    wide: Floats
 
 
 def fitted_depth(
-    observation: Observation,
-    noise: Noise,
-    labels: NDArray[np.uint16],
-    boundaries: NDArray[np.uint8],
-    surfaces: FittedSurfaces,
-) -> NDArray[np.float32]:
+    view: View, labels: LabelImage, boundaries: ByteImage, surfaces: FittedSurfaces
+) -> FloatImage:
     """Metres, NaN where unknown. Pixels of no surface keep their measured depth."""
-    inverse = observation.inverse
-    residual, depth = np.empty_like(inverse), np.empty_like(inverse)
-    residuals(inverse, observation.rays, surfaces, residual)
-    refit(inverse, observation.rays, surfaces, noise, residual)
-    _move(inverse, residual, labels, noise, *residual_noise(inverse, residual, noise), depth)
-    fill_holes(inverse, labels, boundaries, surfaces.runs, noise, depth)
+    inverse, width = view.given.inverse, labels.shape[1]
+    scatter, tolerance = expected_noise(view)
+    residuals, depth = find_residuals(inverse, surfaces, scatter), np.empty_like(inverse)
+    totals, counts = np.zeros((2, width + SMALL), np.int16)
+    line = _Line(totals, counts, *np.zeros((2, width + BLOCK), np.float32))
+    evidence = _Evidence(residuals, wide_detail(residuals, tolerance), scatter, tolerance)
+    _move(inverse, evidence, line, depth)
+    fill_holes(inverse, labels, boundaries, surfaces.runs.table, scatter.noise, depth)
     return depth
 
 
-@allocating_kernel
-def _move(
-    inverse: NDArray[np.float32],
-    residual: NDArray[np.float32],
-    labels: NDArray[np.uint16],
-    noise: Noise,
-    pixel_sigma: float,
-    patch_sigma: float,
-    depth: NDArray[np.float32],
-) -> None:
-    height, width = inverse.shape
-    half = PATCH // 2
-    sums = np.zeros(width + PATCH, np.float32)  # of each column of the patch
-    row = np.zeros(width + 2, np.float32)
-    per_pixel, per_patch = np.float32(1 / pixel_sigma), np.float32(1 / patch_sigma)
-    for y in range(half):
-        _add_row(inverse, residual, y, np.float32(1), sums)
-    for y in range(height):
-        _add_row(inverse, residual, y + half, np.float32(1), sums)
-        _add_row(inverse, residual, y - half - 1, np.float32(-1), sums)
+@kernel
+def _move(inverse: FloatImage, evidence: _Evidence, line: _Line, depth: FloatImage) -> None:
+    (height, width), (residuals, wide, scatter, tolerance) = inverse.shape, evidence
+    for y in range(-_REACH, height):
+        _slide(residuals, y + _REACH, y - _REACH - 1, line)
+        if y < 0:
+            continue
+        for column in range(0 if y % BLOCK else wide.shape[1]):
+            for i in range(BLOCK):
+                line.wide[column * BLOCK + i] = wide[y // BLOCK, column]
+        for x in range(width):
+            line.inverse[x + 1] = inverse[y, x]
         above, below = inverse[max(y - 1, 0)], inverse[min(y + 1, height - 1)]
         for x in range(width):
-            row[x + 1] = inverse[y, x]
-        for x in range(width):
-            own, off = row[x + 1], residual[y, x]
-            unit = noise_unit(noise, own)
-            per_unit = np.float32(1) / unit
-            mean = np.float32(0)
-            for k in range(PATCH):
-                mean += sums[x + k]
-            mean *= np.float32(1 / PATCH**2)
-            kept = mean * _ramp(abs(mean) * per_unit * per_patch, _PATCH_NOISE, _PATCH_DETAIL)
-            rest = off - kept
-            kept += rest * _ramp(abs(rest) * per_unit * per_pixel, _PIXEL_NOISE, _PIXEL_DETAIL)
+            total = count = np.int16(0)
+            for i in range(SMALL):
+                total = np.int16(total + line.totals[x + i])
+                count = np.int16(count + line.counts[x + i])
+            sure = standing_out(
+                single(total), single(count), tolerance.grain, tolerance.small_waves
+            )
+            rest = single(residuals[y, x]) - max(sure, line.wide[x]) * single(total) / single(count)
+            dropped = rest - rest * ramp(abs(rest), _NOISE * STEPS, _DETAIL * STEPS)
 
-            step = gap_unit(own, unit, _FLYING_STEP)
-            flying = (
-                _between(row[x], own, row[x + 2], step) | _between(above[x], own, below[x], step)
-            ) & ((labels[y, x] == 0) | (abs(off) > step))
-            fitted = own - off + kept
-            depth[y, x] = np.float32(1) / (fitted if (fitted > 0) & ~flying else np.float32(np.nan))
-
-
-@helper
-def _add_row(
-    inverse: NDArray[np.float32],
-    residual: NDArray[np.float32],
-    y: int,
-    sign: Scalar,
-    sums: NDArray[np.float32],
-) -> None:
-    if 0 <= y < len(inverse):
-        for x in range(inverse.shape[1]):
-            off = residual[y, x]
-            faint = abs(off) < _LARGEST_FAINT * inverse[y, x]
-            sums[x + PATCH // 2] += sign * (off if faint else np.float32(0))
+            own = line.inverse[x + 1]
+            deviation = deviation_at(scatter, own)
+            step = gap_unit(own, deviation * single(1 / scatter.gain), _FLYING_STEP)
+            flying = _between(line.inverse[x], own, line.inverse[x + 2], step)
+            flying |= _between(above[x], own, below[x], step)
+            fitted = own - dropped * deviation * single(1 / STEPS)
+            unmoved = single(np.nan) if flying | (own == 0) else own
+            depth[y, x] = single(1) / (fitted if residuals[y, x] else unmoved)
 
 
 @helper
-def _ramp(value: Scalar, low: float, high: float) -> Scalar:
-    share = (value - np.float32(low)) * np.float32(1 / (high - low))
-    return min(share if share > 0 else np.float32(0), np.float32(1))
+def _slide(residuals: Residuals, gained: int, lost: int, line: _Line) -> None:
+    """Move the small patch down by a row. Rows outside the image count for nothing."""
+    height, width = residuals.shape
+    gains, loses = np.int16(-1 * (gained < height)), np.int16(-1 * (lost >= 0))
+    for x in range(width):
+        new, old = residuals[min(gained, height - 1), x] & gains, residuals[max(lost, 0), x] & loses
+        line.totals[x + _REACH] += new - old
+        line.counts[x + _REACH] += (new & 1) - (old & 1)
 
 
 @helper
@@ -106,4 +109,4 @@ def _between(one: Scalar, own: Scalar, other: Scalar, step: Scalar) -> bool:
     """Whether the pixel hangs in the air between its neighbours, or between one and a hole."""
     near, far = max(one, other), min(one, other)
     span = near - (far if far > 0 else own)
-    return (min(near - own, own - far) > step) & (span > _FLYING_SPAN * step)
+    return (min(near - own, own - far) > step) & (span > single(_FLYING_SPAN) * step)

@@ -1,10 +1,9 @@
 """Depth for small holes that one surface surrounds."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import gap_unit
-from range_seg_ros.kernels.arrays import Records
+from range_seg_ros.kernels.arrays import ByteImage, FloatImage, LabelImage, Records
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel
 from range_seg_ros.sensing.noise import Noise, pixel_noise
 
@@ -14,12 +13,12 @@ _MOST_DISAGREEMENT = 0.005  # share of depth, between a hole's row and its colum
 
 @kernel
 def fill_holes(
-    inverse: NDArray[np.float32],
-    labels: NDArray[np.uint16],
-    boundaries: NDArray[np.uint8],
+    inverse: FloatImage,
+    labels: LabelImage,
+    boundaries: ByteImage,
     runs: Records,
     noise: Noise,
-    depth: NDArray[np.float32],
+    depth: FloatImage,
 ) -> None:
     """Interpolate the fitted depth where a hole's row and column end on one surface, and agree.
 
@@ -28,7 +27,7 @@ def fill_holes(
     height, width = labels.shape
     for run in runs:
         y, left, right = np.int64(run.row), np.int64(run.start) - 1, np.int64(run.end)
-        if run.label != 0 or left < 0 or right == width or right - left > WIDEST_HOLE + 1:
+        if run.surface != 0 or left < 0 or right == width or right - left > WIDEST_HOLE + 1:
             continue
         label = labels[y, left]
         if labels[y, right] != label or boundaries[y, left] | boundaries[y, right]:

@@ -5,50 +5,72 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.kernels.compiled import helper, kernel
-from range_seg_ros.kernels.vectors import Vector, dot, minus, scaled, unit
-from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
-from range_seg_ros.sensing.observation import Observation
-from range_seg_ros.sensing.rays import Rays
-from range_seg_ros.surfaces.quadric import (
-    Quadric,
-    gradient_at,
-    inverse_on_quadric,
-    is_plane,
-    quadric_in,
+from range_seg_ros.kernels.arrays import Floats, Record
+from range_seg_ros.kernels.compiled import helper, kernel, single
+from range_seg_ros.kernels.lanes import LANES, load_lanes, magnitude, store_lanes, where
+from range_seg_ros.kernels.vectors import unit
+from range_seg_ros.scene.fitted_surfaces import (
+    FLAT,
+    FREE_FORM,
+    FittedSurfaces,
+    Planes,
+    local_planes,
+    rays_at,
+    scratch_planes,
 )
+from range_seg_ros.surfaces.quadric import inverse_on_quadric, quadric_in
 
 _LEAST_FACING = 1e-3  # cosine between a normal and the way back to the camera
+_GROUP = 3 * LANES  # numbers in sixteen normals
 
-VectorRows = Annotated[NDArray[np.float32], "height, 3 * width"]
 
-
-def fitted_normals(observation: Observation, surfaces: FittedSurfaces) -> NDArray[np.float32]:
-    """H x W x 3 unit vectors that face the camera, NaN where there is no surface."""
-    height, width = observation.inverse.shape
-    normals = np.empty((height, width, 3), np.float32)
-    _fill(observation.rays, surfaces, normals.reshape(height, 3 * width))
-    return normals
+def fitted_normals(surfaces: FittedSurfaces) -> Annotated[NDArray[np.float32], "height, width, 3"]:
+    """Unit vectors that face the camera, NaN where there is no surface."""
+    height, width = len(surfaces.runs.first) - 1, surfaces.runs.width
+    normals = np.empty(3 * height * width + _GROUP, np.float32)
+    groups = np.empty(len(surfaces.shapes) * _GROUP, np.float32)
+    _fill(surfaces, groups, scratch_planes(width), normals)
+    return normals[:-_GROUP].reshape(height, width, 3)
 
 
 @kernel
-def _fill(rays: Rays, surfaces: FittedSurfaces, normals: VectorRows) -> None:
-    for run in surfaces.runs:
-        y, q = run.row, quadric_in(surfaces.quadrics[run.label])
-        if is_plane(q):
-            nx, ny, nz = unit((q.x, q.y, q.z)) if run.label else (np.nan, np.nan, np.nan)
-            for x in range(run.start, run.end):
-                normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2] = nx, ny, nz
+def _fill(surfaces: FittedSurfaces, groups: Floats, planes: Planes, normals: Floats) -> None:
+    for i in range(len(surfaces.shapes)):
+        q = quadric_in(surfaces.shapes[i].quadric)
+        normal = unit((q.x * 1.0, q.y * 1.0, q.z * 1.0)) if i else (np.nan, np.nan, np.nan)
+        for at in range(i * _GROUP, (i + 1) * _GROUP, 3):
+            groups[at], groups[at + 1], groups[at + 2] = normal
+    for run in surfaces.runs.table:
+        form, row = surfaces.shapes[run.surface].form, run.row * surfaces.runs.width
+        if form <= FLAT:
+            for at in range(3 * (row + run.start), 3 * (row + run.end), _GROUP):
+                for part in range(0, _GROUP, LANES):
+                    store_lanes(normals, at + part, load_lanes(groups, run.surface * _GROUP + part))
+            continue
+        if form == FREE_FORM:
+            local_planes(surfaces, run, planes)
         else:
-            for x in range(run.start, run.end):
-                nx, ny, nz = _curved_normal(q, (rays.x[y, x] * 1.0, rays.y[y, x] * 1.0, 1.0))
-                normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2] = nx, ny, nz
+            _tangent_planes(surfaces, run, planes)
+        for x in range(run.start, run.start + (run.end - run.start + LANES - 1) // LANES * LANES):
+            a, b, c, at = planes.a[x], planes.b[x], planes.c[x], 3 * (row + x)
+            scale = single(-1) / np.sqrt(a * a + b * b + c * c)
+            normals[at], normals[at + 1], normals[at + 2] = scale * a, scale * b, scale * c
 
 
 @helper
-def _curved_normal(q: Quadric, ray: Vector) -> Vector:
-    normal = gradient_at(q, scaled(1 / inverse_on_quadric(q, ray[0], ray[1]), ray))
-    # Where a ray passes the surface's outline, its normal is square to the ray: tip it over.
-    size = abs(normal[0]) + abs(normal[1]) + abs(normal[2])
-    excess = dot(normal, ray) + _LEAST_FACING * size
-    return unit(minus(normal, scaled(excess if excess > 0 else 0.0, ray)))
+def _tangent_planes(surfaces: FittedSurfaces, run: Record, planes: Planes) -> None:
+    """As `local_planes`, on a quadric and up to a positive factor."""
+    q = quadric_in(surfaces.shapes[run.surface].quadric)
+    for column in range(run.start, run.end, LANES):
+        x, y = rays_at(surfaces, run, column)
+        w = inverse_on_quadric(q, x, y)
+        nx = 2 * q.xx * x + q.xy * y + q.xz + q.x * w
+        ny = 2 * q.yy * y + q.xy * x + q.yz + q.y * w
+        nz = 2 * q.zz + q.xz * x + q.yz * y + q.z * w
+        # Where a ray passes the surface's outline, its normal is square to the ray: tip it over.
+        size = magnitude(nx) + magnitude(ny) + magnitude(nz)
+        excess = nx * x + ny * y + nz + _LEAST_FACING * size
+        excess = where(excess < 0, 0, excess)
+        store_lanes(planes.a, column, excess * x - nx)
+        store_lanes(planes.b, column, excess * y - ny)
+        store_lanes(planes.c, column, excess - nz)

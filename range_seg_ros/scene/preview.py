@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from range_seg_ros.kernels.arrays import ByteImage, FloatImage
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel
-from range_seg_ros.scene.fitted_surfaces import FittedSurfaces
-from range_seg_ros.surfaces.quadric import is_plane, quadric_in
+from range_seg_ros.scene.fitted_surfaces import FLAT, FittedSurfaces
 
 _UNLABELLED = 70  # grey; no depth is black, and the boundary mask sets every bit to give white
 _LIGHT = np.array([-0.35, -0.5, -0.79], np.float32)  # towards a lamp above and left of the camera
@@ -17,10 +17,10 @@ _LEAST_PALE, _MOST_PALE = 0.15, 0.5
 
 
 def draw_preview(
-    inverse: NDArray[np.float32],
+    inverse: FloatImage,
     surfaces: FittedSurfaces,
     normals: NDArray[np.float32],
-    boundaries: NDArray[np.uint8],
+    boundaries: ByteImage,
 ) -> NDArray[np.uint8]:
     """H x W x 3, RGB. A label's colour depends on nothing but its number."""
     height, width = inverse.shape
@@ -32,21 +32,21 @@ def draw_preview(
 
 @kernel
 def _paint(
-    inverse: NDArray[np.float32],
+    inverse: FloatImage,
     surfaces: FittedSurfaces,
     normals: NDArray[np.float32],
-    boundaries: NDArray[np.uint8],
+    boundaries: ByteImage,
     picture: NDArray[np.uint8],
 ) -> None:
-    for run in surfaces.runs:
-        y, start, end, label = run.row, run.start, run.end, surfaces.ids[run.label]
+    for run in surfaces.runs.table:
+        y, start, end, label = run.row, run.start, run.end, surfaces.shapes[run.surface].label
         if label == 0:
             for x in range(start, end):
                 grey = boundaries[y, x] | (_UNLABELLED if inverse[y, x] > 0 else 0)
                 picture[y, 3 * x] = picture[y, 3 * x + 1] = picture[y, 3 * x + 2] = grey
             continue
         red, green, blue = _channel(label, 0), _channel(label, 1), _channel(label, 2)
-        if is_plane(quadric_in(surfaces.quadrics[run.label])):
+        if surfaces.shapes[run.surface].form == FLAT:
             shade = _shade(
                 normals[y, 3 * start], normals[y, 3 * start + 1], normals[y, 3 * start + 2]
             )
