@@ -4,26 +4,27 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from blocks import blocks
-from numpy.typing import NDArray
+from reframing import reframed
 
-from range_seg_ros.evaluation import variations
 from range_seg_ros.evaluation.everyday import everyday
 from range_seg_ros.evaluation.folder import read_folder, write_sample
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.evaluation.sample import Sample
 
-# Seeds of the whole mix, and more of the layouts in which things are picked from a table.
+# Seeds of the whole mix, and more of the layouts in which things are picked.
 _EVERYDAY_SEEDS = {
     None: range(1100),
     "desk": range(1100, 1500),
     "table": range(1500, 1700),
     "clutter": range(1700, 1900),
+    "tote": range(1900, 2300),
+    "pallet": range(2300, 2400),
 }
 _BLOCK_SEEDS = range(800)
 _TABLETOP_SEEDS = range(1000, 1240)  # the tests and benchmarks use lower ones
 _TABLETOP_SENSORS = ("ideal", "structured", "stereo", "tof")
-_UPSIDE_DOWN = 4  # one frame in so many, since cameras are mounted that way too
 
 
 def training_frames(folder: Path) -> Iterator[Sample]:
@@ -42,13 +43,7 @@ def training_frames(folder: Path) -> Iterator[Sample]:
         for number, sample in enumerate(read_folder(folder / name)):
             yield sample
             if name == "everyday":  # another cut of the image gives other facets
-                yield _flipped(variations.cropped(sample), sample.pose, number % _UPSIDE_DOWN == 0)
-
-
-def _flipped(sample: Sample, pose: NDArray, upside_down: bool) -> Sample:
-    if upside_down:
-        return replace(variations.upside_down(sample), pose=pose * (1, -1, 1, 1))
-    return replace(variations.mirrored(sample), pose=pose * (-1, 1, 1, 1))
+                yield reframed(sample, np.random.default_rng(number))
 
 
 def _tabletops() -> Iterator[Sample]:

@@ -19,7 +19,8 @@ _TOLERANCES = (0.02, 0.01, 0.005, 0.003, 0.002, 0.002, 0.002)
 _ALIKE = 0.7  # cosine between partners' normals
 _DAMPING = 3e-4  # share of the weight that holds still what the surfaces leave open
 _SETTLED = 4e-4  # radians, or shares of the depth; a smaller step ends the search
-_STILL = 0.93  # a motion that leaves this share of the cost is noise, and the guess stands
+_FARTHEST = 0.15  # the same; a longer way from the guess is a false match
+_STILL = 0.85  # a motion that leaves this share of the cost is noise, and the guess stands
 
 _System = Annotated[NDArray[np.float64], "6, 7"]
 
@@ -87,7 +88,7 @@ def _gather(
 @kernel
 def _align(cell_map: CellMap, before: Normals, system: _System, motion: Transform) -> bool:
     """Improve the motion, and say whether that gained anything."""
-    first = cost = 0.0
+    first = cost = way = 0.0
     for attempt, tolerance in enumerate(_TOLERANCES):
         cost, depth = _gather(cell_map, before, motion, tolerance, system)
         first = first if attempt else cost
@@ -98,7 +99,8 @@ def _align(cell_map: CellMap, before: Normals, system: _System, motion: Transfor
         turn = system[0, 6], system[1, 6], system[2, 6]
         shift = system[3, 6], system[4, 6], system[5, 6]
         change = dot(turn, turn) + dot(shift, shift) / depth**2
-        if not change < 1:
+        way += np.sqrt(change)
+        if not way < _FARTHEST:
             return False
         _compose(turn, shift, motion)
         if change < _SETTLED**2:

@@ -10,8 +10,6 @@ from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records, Transform
 from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.kernels.vectors import (
-    Vector,
-    length,
     minus,
     moved,
     plus,
@@ -28,6 +26,7 @@ from range_seg_ros.tracking.object_matching import (
     match_by_overlap,
     match_by_place,
     note_appearance,
+    sure_way,
 )
 from range_seg_ros.tracking.overlap import Overlap, by_size
 from range_seg_ros.tracking.settling import settle_box
@@ -47,7 +46,6 @@ _SUREST = 4.0  # log odds; no frame counts for more
 _HOLD = 0.7  # log odds in favour of what is reported already
 _LATECOMER = 1.5  # log odds against matter that was there before, and was no thing
 _VELOCITY_GAIN = 0.7
-_JITTER = 0.002  # share of the depth
 _CUT = 1.5  # scan lines that must end at the image's edge
 
 
@@ -130,16 +128,6 @@ def _carry(tracks: Records, count: int, motion: Transform, now: float) -> None:
         tracks[i].shown = now if i < count else tracks[i].shown
 
 
-@helper
-def _velocity(track: Record, before: Record, elapsed: float) -> Vector:
-    """Without the way that noise, or a part more or less, may have moved its centroid."""
-    now, then = track.base, before.base
-    way = minus(vector(now.place.centroid), vector(then.place.centroid))
-    grown = abs(now.samples - then.samples) / max(now.samples, then.samples)
-    doubt = _JITTER * now.place.centroid[2] + 2 * grown * track.spread
-    return scaled(max(length(way) - doubt, 0.0) / max(elapsed, 1e-3), unit(way))
-
-
 @kernel
 def _add_evidence(matched: Matched, last: float) -> None:
     for i in range(1, len(matched.new)):
@@ -151,7 +139,9 @@ def _add_evidence(matched: Matched, last: float) -> None:
             recent = max(1 / track.base.frames, _RECENT, min(elapsed / _FADING, 0.7))
             track.worth += (1 - recent) * (before.worth - track.worth)
             track.whole += (1 - recent) * (before.whole - track.whole)
-            change = minus(_velocity(track, before, elapsed), vector(before.velocity))
+            was, centroid = vector(before.base.place.centroid), vector(track.base.place.centroid)
+            way = sure_way(before, was, centroid, track.base.samples)
+            change = minus(scaled(1 / max(elapsed, 1e-3), way), vector(before.velocity))
             store(track.velocity, plus(vector(before.velocity), _VELOCITY_GAIN, change))
         elif track.unmoved > UNMOVED:
             track.worth, track.base.frames = track.worth - _LATECOMER, 2

@@ -4,7 +4,7 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, Doubles, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel
-from range_seg_ros.kernels.vectors import length, minus, plus, vector
+from range_seg_ros.kernels.vectors import Vector, length, minus, plus, scaled, unit, vector
 from range_seg_ros.objects.records import BOX
 from range_seg_ros.tracking.overlap import Overlap
 from range_seg_ros.tracking.tracks import LEAST_SHARED, TRACK, Clock
@@ -40,19 +40,33 @@ _SPEED_DOUBT = 0.35  # share of the way that it is expected to have gone
 _BRIEF = 0.25  # seconds for which a thing that fell out of step may have moved at any speed
 _FASTEST = 1.0  # metres a second
 _LEARNING = 0.5  # the weight of a new full view in what is known of a thing
+_JITTER = 0.002  # share of the depth by which noise moves a centroid
 _MOVING = 0.04  # metres a second, from which a thing in full view is taken to move
+
+
+@helper
+def is_in_full_view(track: Record) -> bool:
+    return track.covered < _COVERED
 
 
 @helper
 def is_moving(track: Record) -> bool:
     """The centroid of a thing that is partly hidden also moves as its view changes."""
-    return length(vector(track.velocity)) > _MOVING and track.covered < _COVERED
+    return length(vector(track.velocity)) > _MOVING and is_in_full_view(track)
+
+
+@helper
+def sure_way(before: Record, was: Vector, centroid: Vector, samples: float) -> Vector:
+    """How far a thing has moved, less what noise or a part more or less would explain."""
+    way, grown = minus(centroid, was), abs(samples - before.base.samples)
+    doubt = _JITTER * was[2] + 2 * before.spread * grown / max(samples, before.base.samples)
+    return scaled(max(length(way) - doubt, 0.0), unit(way))
 
 
 @helper
 def note_appearance(track: Record, before: Record, was_lost: bool) -> None:
     """`before` is track 0 for a thing that is new."""
-    known, is_full = track.known, track.covered < _COVERED
+    known, is_full = track.known, is_in_full_view(track)
     known.size, known.round = before.known.size, before.known.round
     track.provisional = (was_lost or before.provisional) and not is_full
     if is_full:
@@ -64,7 +78,7 @@ def note_appearance(track: Record, before: Record, was_lost: bool) -> None:
 @helper
 def _is_alike(before: Record, after: Record) -> bool:
     """A view that is not full can show less of a thing, but never more."""
-    known, is_full = before.known, after.covered < _COVERED
+    known, is_full = before.known, is_in_full_view(after)
     if known.size == 0:
         return not is_full or before.base.size < _SIZE_RATIO * after.spread
     too_large = after.spread > _SIZE_RATIO * known.size

@@ -64,7 +64,7 @@ class ObjectStream:
 
         last, thing_of = self._last, None
         if last and not moment.is_review:
-            thing_of = carried_things(graph.nodes, overlap, last.tracks)
+            thing_of = carried_things(graph.nodes, overlap, last.tracks, moment.recall.motion)
         if last and thing_of is not None:
             motion, pose = moment.recall.motion, moment.view.given.pose
             tracks = self._ids.carry(len(last.tracks), motion, moment.clock)

@@ -14,7 +14,7 @@ from range_seg_ros.tracking.motion import cell_seen_at, fit_motion
 _SAME_PLACE = 0.025  # share of the depth by which a thing may move along the ray in one frame
 _UNMOVED = 0.004  # the same, within which it is taken not to have moved
 _NOISE = 3.0  # deviations on top of either
-_RELATED = 0.3  # share of the cells that must be unmoved for two frames to show one scene
+_RELATED = 0.25  # share of the cells that must be unmoved for two frames to show one scene
 
 
 class Recall(NamedTuple):
@@ -60,7 +60,7 @@ def _trace(
 ) -> bool:
     """Says whether the two frames show one scene."""
     grid, cells, _, normals = cell_map
-    m, compared, same = motion, np.int32(0), np.int32(0)
+    m, measured, same = motion, np.int32(0), np.int32(0)
     for start in range(cells.first, cells.end, grid.stride):
         for column in range(grid.columns):
             cell = start + column
@@ -79,5 +79,5 @@ def _trace(
                 other if both & (off < single(_SAME_PLACE) * w) else 0,
                 still,
             )
-            compared, same = np.int32(compared + both), np.int32(same + still)
-    return bool(same > _RELATED * compared)
+            measured, same = np.int32(measured + (w > 0)), np.int32(same + still)
+    return bool(same > _RELATED * measured)
