@@ -3,54 +3,71 @@
 import numpy as np
 
 from range_seg_ros.boundaries.neighbours import AXES, DX, DY, at
-from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Ints
+from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Places
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.sensing.resolution import Reduction
 
-_LEAST_SHARE = 0.5  # of a block's largest step; a smaller one stays on its own surface
+_LEAST_SHARE = 0.4  # of a block's largest step; a smaller one stays on its own surface
 
 
 def enlarged_boundaries(
     mask: ByteImage, small: FloatImage, inverse: FloatImage, reduction: Reduction
 ) -> ByteImage:
+    """`mask` was found on `small`, to which `inverse` was reduced."""
     if reduction.factor == 1:
         return mask
     large = np.zeros(inverse.shape, np.uint8)
-    _enlarge(np.flatnonzero(mask.view(bool)).astype(np.int32), small, inverse, reduction, large)
+    _enlarge(np.flatnonzero(mask.view(np.bool_)), small, inverse, reduction, large)
     return large
 
 
 @kernel
 def _enlarge(
-    marked: Ints, small: FloatImage, inverse: FloatImage, reduction: Reduction, large: ByteImage
+    marked: Places, small: FloatImage, inverse: FloatImage, reduction: Reduction, large: ByteImage
 ) -> None:
-    factor, top, left = reduction
+    (factor, top, left), (rows, columns) = reduction, small.shape
     for place in marked:
-        row, column = signed(place) // small.shape[1], signed(place) % small.shape[1]
+        row, column = divmod(signed(place), columns)
         own, largest = small[row, column], 0.0
-        for d in range(AXES):
+        for d in range(2 * AXES):
             other = at(small, row + DY[d], column + DX[d])
             largest = max(largest, own - other if other > 0 else 0.0)
-        for d in range(AXES):
-            y, x = row + DY[d], column + DX[d]
-            inside = 0 <= y < small.shape[0] and 0 <= x < small.shape[1]
-            if inside and own - at(small, y, x) > _LEAST_SHARE * largest:
-                for k in range(factor):  # each line through the block, from its back
-                    y = top + row * factor + (k if DX[d] else (factor - 1) * (DY[d] < 0))
-                    x = left + column * factor + (k if DY[d] else (factor - 1) * (DX[d] < 0))
-                    _mark_drop(inverse, y, x, d, 2 * factor, large)
+        drawn = False
+        for d in range(2 * AXES):
+            dy, dx = DY[d], DX[d]
+            if d == AXES and drawn:  # only a block that has no such side is marked at a corner
+                break
+            inside = 0 <= row + dy < rows and 0 <= column + dx < columns
+            if inside and own - at(small, row + dy, column + dx) > _LEAST_SHARE * largest:
+                for k in range(factor if d < AXES else 1):  # each line through it, from its back
+                    y = top + row * factor + ((factor - 1) * (dy < 0) if dy else k)
+                    x = left + column * factor + ((factor - 1) * (dx < 0) if dx else k)
+                    drawn |= _mark_steepest(inverse, (y, x), (dy, dx), factor, large)
+        if not drawn:  # the lines have missed the samples of sparse depth
+            for k in range(factor * factor):
+                y, x = top + row * factor + k // factor, left + column * factor + k % factor
+                if inverse[y, x] >= own:
+                    large[y, x] = 255
+                    break
 
 
 @helper
-def _mark_drop(inverse: FloatImage, y: int, x: int, d: int, reach: int, large: ByteImage) -> None:
-    """Mark the pixel of a line from which the depth drops most, to the next measured one."""
+def _mark_steepest(
+    inverse: FloatImage, start: tuple[int, int], step: tuple[int, int], size: int, large: ByteImage
+) -> bool:
+    """On a line through two blocks, mark the pixel with the largest drop to the next measured one.
+
+    If the second block is all shadow, that is the last pixel of the first.
+    """
+    (y, x), (dy, dx) = start, step
     last, best, most, own = -1, -1, 0.0, 0.0
-    for k in range(reach + 1):
-        other = at(inverse, y + k * DY[d], x + k * DX[d]) if k < reach else 0.0
-        ends = k == reach and last < reach // 2  # in a shadow
-        if other > 0 or ends:
+    for k in range(2 * size):
+        other = at(inverse, y + k * dy, x + k * dx)
+        if other > 0:
             if own - other > most:
                 best, most = last, own - other
             last, own = k, other
+    best = last if last < size else best
     if best >= 0:
-        large[y + best * DY[d], x + best * DX[d]] = 255
+        large[y + best * dy, x + best * dx] = 255
+    return best >= 0

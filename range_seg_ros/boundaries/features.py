@@ -1,106 +1,90 @@
-"""Two features per pixel: the largest gap to a deeper neighbour, and the spread of those gaps."""
+"""Two features for each drop: its gap from one pixel to the next, and its gap at any scale."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from range_seg_ros.boundaries.comparison import compare_neighbours
+from range_seg_ros.boundaries.drops import find_drops
 from range_seg_ros.boundaries.gaps import (
-    FAINTEST,
-    TALLEST_TERRACE,
-    direction_weight,
+    BATCH,
+    SIDE,
+    WAVE_WEIGHT,
+    Profile,
+    Scales,
+    blurred_gap,
     gap_unit,
-    saturated,
-    terrace_height,
+    nearer,
+    sharp_gap,
 )
-from range_seg_ros.boundaries.holes import gaps_across_holes
-from range_seg_ros.boundaries.neighbours import DX, DY, at
-from range_seg_ros.boundaries.screening import screen
-from range_seg_ros.kernels.compiled import allocating_kernel
-from range_seg_ros.sensing.noise import Noise, pixel_noise
+from range_seg_ros.boundaries.holes import gap_across_hole
+from range_seg_ros.boundaries.neighbours import at
+from range_seg_ros.kernels.arrays import FloatImage, Floats, Record, Records
+from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.sensing.noise import Noise, patch_noise, pixel_noise
 from range_seg_ros.sensing.observation import Observation
 
-LEVELS = 32  # per feature; a pixel's bin is largest * LEVELS + spread
-
-_AFFINITY_WIDTH = 0.3  # each end of a feature's range is one group, and the two ends are not
-_LEAST_MEAN = 0.4  # of the first feature; a group that is fainter on average is noise
+# The unit of a blurred gap is larger, since it spans more pixels.
+_BLURRED_STEPS = 1.65  # times the smallest step
+_BLURRED_NOISE = 1.55  # times the noise
 
 
 class Features(NamedTuple):
-    """The pixels whose features are not zero, and the histogram that is clustered for them."""
+    """Gaps are in units of the smallest step, or of the noise if that is larger."""
 
-    rows: NDArray[np.int32]
-    columns: NDArray[np.int32]
-    bins: NDArray[np.int16]
-    directions: NDArray[np.uint8]  # of the largest gap
-    weights: NDArray[np.float64]  # per bin
-    candidates: NDArray[np.bool_]  # per bin: may it be a landmark?
-    affinity_width: float  # the distance between features over which their affinity fades
-    least_mean: float  # what the guard asks of the boundary group's first feature
+    drops: Records  # of drops.DROP
+    sharp: Floats
+    tallest: Floats  # the larger of the sharp and the blurred gap
 
 
-def scaled_features(frame: Observation, noise: Noise, min_step: float) -> Features:
-    """Features free of slope, in units of the noise or of `min_step`, whichever is larger."""
-    inverse = frame.inverse
-    rows, columns = np.empty(inverse.size, np.int32), np.empty(inverse.size, np.int32)
-    count = screen(inverse, noise, min_step, rows, columns)
-    rows, columns = rows[:count], columns[:count]
-    across = gaps_across_holes(inverse, noise, min_step, frame.camera.fx, rows, columns)
-    largest, spreads, directions = compare_neighbours(
-        inverse, noise, min_step, rows, columns, across
-    )
-    bins, weights = np.empty(count, np.int16), np.zeros(LEVELS * LEVELS)
-    count = _bin(
-        inverse, noise, min_step, largest, spreads, rows, columns, directions, bins, weights
-    )
-    # At their true number, the smooth pixels would push the cut up in frames with few boundaries.
-    weights[0] = max(count, 1)
-    return Features(
-        rows[:count],
-        columns[:count],
-        bins[:count],
-        directions[:count],
-        weights,
-        weights > 0,
-        _AFFINITY_WIDTH,
-        _LEAST_MEAN,
-    )
+class _Batch(NamedTuple):
+    profiles: Floats  # as gaps.Profile says
+    spans: Floats
+    waves: Floats  # the noise of a patch
 
 
-@allocating_kernel
-def _bin(
-    inverse: NDArray[np.float32],
-    noise: Noise,
-    min_step: float,
-    largest: NDArray[np.float32],
-    spreads: NDArray[np.float32],
-    rows: NDArray[np.int32],
-    columns: NDArray[np.int32],
-    directions: NDArray[np.uint8],
-    bins: NDArray[np.int16],
-    weights: NDArray[np.float64],
-) -> int:
-    """Discount terraces, and bin the pixels that keep a gap. They move to the front of the lists.
+def measure_features(observation: Observation, noise: Noise, min_step: float) -> Features:
+    scales = Scales(float(min_step), float(observation.camera.fx))
+    drops = find_drops(observation.inverse, noise, scales)
+    sharp, tallest = np.empty((2, len(drops) + BATCH), np.float32)
+    batch = _Batch(np.ones(2 * SIDE * BATCH, np.float32), *np.ones((2, BATCH), np.float32))
+    _measure(observation.inverse, noise, scales, batch, Features(drops, sharp, tallest))
+    return Features(drops, sharp[: len(drops)], tallest[: len(drops)])
 
-    Returns their number.
-    """
-    count = 0
-    for i in range(len(rows)):
-        if largest[i] <= FAINTEST:
-            continue
-        y, x, d = rows[i], columns[i], directions[i]
-        own, other = at(inverse, y, x), at(inverse, y + DY[d], x + DX[d])
-        gap = largest[i]
-        if own - other < TALLEST_TERRACE * own:
+
+@kernel
+def _measure(
+    inverse: FloatImage, noise: Noise, scales: Scales, batch: _Batch, found: Features
+) -> None:
+    (min_step, focal), drops = scales, found.drops
+    for start in range(0, len(drops), BATCH):
+        for i in range(min(BATCH, len(drops) - start)):
+            drop = drops[start + i]
+            _copy_profile(inverse, drop, batch.profiles[i:])
+            batch.spans[i], batch.waves[i] = drop.span, patch_noise(noise, inverse[drop.y, drop.x])
+        for i in range(BATCH):
+            profile, span, wave = Profile(batch.profiles, i), batch.spans[i], batch.waves[i]
+            own = nearer(profile, 0)
             sigma = pixel_noise(noise, own)
-            left = own - other - terrace_height(inverse, y, x, DY[d], DX[d], sigma)
-            gap = min(gap, left * direction_weight(d) / gap_unit(own, sigma, min_step))
-        first = saturated(gap)
-        second = spreads[i] * first / saturated(largest[i])
-        index = int(first * (LEVELS - 1) + 0.5) * LEVELS + int(second * (LEVELS - 1) + 0.5)
-        if index >= LEVELS:
-            rows[count], columns[count], directions[count], bins[count] = y, x, d, index
-            weights[index] += 1
-            count += 1
-    return count
+            wavering = max(sigma, single(WAVE_WEIGHT) * wave)
+            across = gap_across_hole(profile, span, single(focal))
+            sharp = sharp_gap(profile, sigma, wave)
+            gap = (across if span > 1 else sharp) / gap_unit(own, wavering, min_step)
+            unit = gap_unit(own, single(_BLURRED_NOISE) * wavering, _BLURRED_STEPS * min_step)
+            blurred = blurred_gap(profile) / unit
+            found.sharp[start + i] = gap
+            found.tallest[start + i] = gap if span > 1 else max(gap, blurred)
+
+
+@helper
+def _copy_profile(inverse: FloatImage, drop: Record, profile: Floats) -> None:
+    y, x, dy, dx = signed(drop.y), signed(drop.x), signed(drop.dy), signed(drop.dx)
+    (height, width), span = inverse.shape, signed(drop.span)
+    along, length = (y, height) if dy else (x, width)
+    if span + SIDE <= along < length - span - SIDE:
+        for k in range(SIDE):
+            profile[k * BATCH] = inverse[y - k * dy, x - k * dx]
+            profile[(SIDE + k) * BATCH] = inverse[y + (span + k) * dy, x + (span + k) * dx]
+    else:
+        for k in range(SIDE):
+            profile[k * BATCH] = at(inverse, y - k * dy, x - k * dx)
+            profile[(SIDE + k) * BATCH] = at(inverse, y + (span + k) * dy, x + (span + k) * dx)

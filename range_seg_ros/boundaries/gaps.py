@@ -1,74 +1,128 @@
-"""The gap towards one neighbour: the part of the step that the surfaces' slopes do not explain.
+"""The gap at a drop: the part of it that the slopes on either side do not explain.
 
 All values are inverse depths, in which a plane's slope is the same everywhere and nearer is larger.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
-from range_seg_ros.boundaries.neighbours import AXES, at
-from range_seg_ros.kernels.compiled import Scalar, helper
+from range_seg_ros.kernels.arrays import Floats
+from range_seg_ros.kernels.compiled import Scalar, helper, single
+
+SIDE = 10  # pixels of a profile on each side of its drop
+BATCH = 64  # profiles that lie side by side, so that the arithmetic runs on many at once
 
 _SIGMAS = 6.0  # the unit of a gap, where the noise sets it; its tails are far from Gaussian
-FAINTEST = 0.75  # units: a gap up to here has the feature 0
-_CLEAREST = 1.3  # units: from here on it has the feature 1, so the deepest step sets no scale
-DIAGONAL_WEIGHT = 0.75  # a diagonal neighbour is farther, so a fold falls more on the way to it
+WAVE_WEIGHT = 0.5  # of a patch's noise: waves hardly show from one pixel to the next
 
-# A rounded object gets steeper up to its outline, so its slope explains less than the far side's.
-_NEAR_SLOPE_WEIGHT = np.float32(0.65)
-_FAR_SLOPE_WEIGHT = np.float32(0.4)  # on top of the larger of the two slopes
-_WIDEST_MARGIN = np.float32(0.01)  # share of depth, of that extra: a blurred step must show
-# The share of depth by which a surface that ends after one more pixel is taken to fall away.
-_ROUNDING_OFF = np.float32(0.004)
+_SLOPE_WEIGHT = 0.65  # a rounded thing gets steeper up to its outline, so a slope explains a part
+_FAR_MARGIN = 0.2  # a further share of the far slope
+_WIDEST_MARGIN = 0.005  # share of depth, of that extra: a blurred step must show
+_ROUNDING_OFF = 0.006  # share of depth by which a surface that ends at once is taken to fall away
 
 # Matching cameras turn a steep face into terraces, as wide as their matching window.
-_TERRACE_WIDTH = 9  # pixels
-TALLEST_TERRACE = 0.035  # share of depth
-_TERRACING_NOISE = 0.001  # share of depth; a quieter camera terraces less, in proportion
-_NOISE_IN_TERRACES = 2.0  # sigmas: what noise alone adds to the tallest steps nearby
+_TALLEST_TERRACE = 0.035  # share of depth
+_WAVES_IN_TERRACE = 12.0  # times a patch's noise, if that is taller
+_TERRACE_WEIGHT = 1.25
+_TERRACING_NOISE = 0.0015  # share of depth; a quieter camera terraces less, in proportion
+_NOISE_IN_TERRACES = 3.0  # sigmas: what noise alone adds to the tallest steps nearby
+
+_RAMP_SIDE = 6  # drops on each side of the steepest that may belong to a blurred step
+_PEAK_SIDE = 4  # drops on each side among which it must be the steepest
+_FOOT_WEIGHT = 1.6  # of the slope that is left at a ramp's ends: a rounded thing's never dies away
+# Blur leaves no kink, but a steep face begins with one. Both are shares of the steepest drop.
+_SOFT_KINK, _HARD_KINK = 0.42, 0.78
+
+
+class Scales(NamedTuple):
+    min_step: float  # share of depth
+    focal: float  # pixels
+
+
+class Profile(NamedTuple):
+    """The pixels in line with one drop of a batch. Missing ones are 0."""
+
+    batch: Floats  # the nearer side and then the farther, each outwards, with BATCH per pixel
+    place: int
+
+
+@helper
+def nearer(profile: Profile, steps: int) -> Scalar:
+    return profile.batch[steps * BATCH + profile.place]
+
+
+@helper
+def farther(profile: Profile, steps: int) -> Scalar:
+    return profile.batch[(SIDE + steps) * BATCH + profile.place]
 
 
 @helper
 def gap_unit(own: Scalar, noise: Scalar, min_step: float) -> Scalar:
-    """The gap at which a pixel is as likely a boundary as not."""
-    return max(np.float32(min_step) * own, np.float32(_SIGMAS) * noise)
+    """The gap at which a pixel is about as likely a boundary as not."""
+    return max(single(min_step) * own, single(_SIGMAS) * noise)
 
 
 @helper
-def direction_weight(direction: int) -> Scalar:
-    return np.float32(1 if direction < AXES else DIAGONAL_WEIGHT)
+def sharp_gap(profile: Profile, sigma: Scalar, wave: Scalar) -> Scalar:
+    """From one pixel to the next. It takes one more pixel on either side to tell."""
+    own, other, zero = nearer(profile, 0), farther(profile, 0), single(0)
+    before, beyond = nearer(profile, 1), farther(profile, 1)
+    near = max(before - own, zero)
+    far = max(other - beyond, zero) if beyond > 0 else near + single(_ROUNDING_OFF) * own
+    margin = min(single(_FAR_MARGIN) * far, single(_WIDEST_MARGIN) * own)
+    slope = max(single(_SLOPE_WEIGHT) * max(near, far) + margin, min(near, far))
+    explained = max(slope, _terraces(profile, sigma, wave))
+    return own - other - explained if max(before, beyond) > 0 else zero
 
 
 @helper
-def saturated(gap: float) -> Scalar:
-    """A gap, given in units, as a feature from 0 to 1."""
-    feature = (np.float32(gap) - np.float32(FAINTEST)) * np.float32(1 / (_CLEAREST - FAINTEST))
-    return min(max(feature, np.float32(0)), np.float32(1))
-
-
-@helper
-def slope_free_gap(before: Scalar, own: Scalar, other: Scalar, beyond: Scalar) -> Scalar:
-    """The gap in the middle of four pixels in a line. It takes one of the outer two to tell."""
-    near = max(before - own, np.float32(0))
-    far = max(other - beyond, np.float32(0)) if beyond > 0 else near + _ROUNDING_OFF * own
-    margin = min(_FAR_SLOPE_WEIGHT * far, _WIDEST_MARGIN * own)
-    gap = own - other - max(_NEAR_SLOPE_WEIGHT * near, far) - margin
-    return gap if max(before, beyond) > 0 else np.float32(0)
-
-
-@helper
-def terrace_height(
-    inverse: NDArray[np.float32], y: int, x: int, dy: int, dx: int, noise: float
-) -> Scalar:
+def _terraces(profile: Profile, sigma: Scalar, wave: Scalar) -> Scalar:
     """How much of a low step the like steps before and after it explain."""
-    own = at(inverse, y, x)
-    tallest = np.float32(TALLEST_TERRACE * own)
-    rise = fall = none = np.float32(0)
-    near, far = at(inverse, y - dy, x - dx), at(inverse, y + 2 * dy, x + 2 * dx)
-    for k in range(2, _TERRACE_WIDTH + 1):
-        nearer = at(inverse, y - k * dy, x - k * dx)
-        farther = at(inverse, y + (k + 1) * dy, x + (k + 1) * dx)
-        rise = max(rise, nearer - near if nearer - near < tallest else none)
-        fall = max(fall, far - farther if far - farther < tallest else none)
-        near, far = nearer, farther
-    return (rise + fall - _NOISE_IN_TERRACES * noise) * min(noise / (_TERRACING_NOISE * own), 1.0)
+    own = nearer(profile, 0)
+    tallest = max(single(_TALLEST_TERRACE) * own, single(_WAVES_IN_TERRACE) * wave)
+    rise = fall = zero = single(0)
+    for k in range(1, SIDE - 1):
+        up = nearer(profile, k + 1) - nearer(profile, k)
+        down = farther(profile, k) - farther(profile, k + 1)
+        rise, fall = (
+            max(rise, up if up < tallest else zero),
+            max(fall, down if down < tallest else zero),
+        )
+    height = single(_TERRACE_WEIGHT) * (rise + fall) - single(_NOISE_IN_TERRACES) * sigma
+    share = min(sigma / (single(_TERRACING_NOISE) * own), single(1))
+    return height * share if own - farther(profile, 0) < tallest else zero
+
+
+@helper
+def blurred_gap(profile: Profile) -> Scalar:
+    """The height of the ramp round the drop, above the slope that is left at its ends."""
+    steepest = nearer(profile, 0) - farther(profile, 0)
+    near, far, kink = steepest, steepest, single(0)
+    for k in range(_RAMP_SIDE):
+        next_near, next_far = _slopes(profile, k, near, far)
+        near, far, kink = next_near, next_far, max(kink, max(near - next_near, far - next_far))
+    foot = single(_FOOT_WEIGHT) * max(near, far)
+
+    near, far, height = steepest, steepest, steepest - foot
+    for k in range(_RAMP_SIDE):
+        near, far = _slopes(profile, k, near, far)
+        height += max(near - foot, single(0)) + max(far - foot, single(0))
+    for k in range(_PEAK_SIDE):
+        up, down = _drops(profile, k, single(0), single(0))
+        height = single(0) if max(up, down) > steepest else height
+    softness = (single(_HARD_KINK) - kink / steepest) * single(1 / (_HARD_KINK - _SOFT_KINK))
+    return height * min(max(softness, single(0)), single(1))
+
+
+@helper
+def _slopes(profile: Profile, k: int, near: Scalar, far: Scalar) -> tuple[Scalar, Scalar]:
+    """The least slope on each side, one pixel farther out. Missing depth leaves it as it was."""
+    up, down = _drops(profile, k, near, far)
+    return max(min(near, up), single(0)), max(min(far, down), single(0))
+
+
+@helper
+def _drops(profile: Profile, k: int, near: Scalar, far: Scalar) -> tuple[Scalar, Scalar]:
+    """Those beyond pixel `k` of each side, or the given ones where depth is missing."""
+    a, b = nearer(profile, k + 1), nearer(profile, k)
+    c, d = farther(profile, k), farther(profile, k + 1)
+    return a - b if min(a, b) > 0 else near, c - d if min(c, d) > 0 else far

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from range_seg_ros.kernels.compiled import Scalar, helper
 
-LEFT, UP = 0, 2  # direction d ^ 1 is the opposite of d
 AXES = 4  # the directions before the diagonals
 DY = np.array([0, 0, -1, 1, -1, 1, -1, 1])
 DX = np.array([-1, 1, 0, 0, -1, 1, 1, -1])

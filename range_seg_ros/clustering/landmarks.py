@@ -1,25 +1,31 @@
 """Landmarks for the Nystrom method, chosen by mean chi-square set distance."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from range_seg_ros.kernels.compiled import allocating_helper, allocating_kernel, signed
+from range_seg_ros.clustering.nystrom import Columns
+from range_seg_ros.kernels.arrays import Doubles
+from range_seg_ros.kernels.compiled import kernel, signed, subroutine
 
 
-@allocating_kernel
-def choose_landmarks(candidates: NDArray[np.float64], wanted: int) -> NDArray[np.float64]:
+def choose_landmarks(candidates: Columns, wanted: int) -> Columns:
     """Up to `wanted` columns of the (features, candidates) array, which is nowhere negative.
 
     A candidate's set distance is its mean chi-square to the landmarks so far, plus the mean
     chi-square between the landmarks, itself included, and the other candidates.
     """
     features, count = candidates.shape
-    to_all = np.zeros(count)
+    landmarks = np.empty((features, min(wanted, count)))
+    _choose(candidates, np.zeros(count), np.zeros(count), landmarks)
+    return landmarks
+
+
+@kernel
+def _choose(
+    candidates: Columns, to_all: Doubles, to_landmarks: Doubles, landmarks: Columns
+) -> None:
+    features, count = candidates.shape
     for i in range(count):
         _add_chi_squares(candidates, i, to_all)
-
-    landmarks = np.zeros((features, min(wanted, count)))
-    to_landmarks = np.zeros(count)
     for chosen in range(landmarks.shape[1]):
         pairs = (chosen + 1) * max(count - chosen - 1, 1)
         best, farthest = 0, -np.inf
@@ -32,11 +38,10 @@ def choose_landmarks(candidates: NDArray[np.float64], wanted: int) -> NDArray[np
             landmarks[feature, chosen] = candidates[feature, best]
         to_all[best] = -np.inf
         _add_chi_squares(candidates, signed(best), to_landmarks)
-    return landmarks
 
 
-@allocating_helper
-def _add_chi_squares(points: NDArray[np.float64], one: int, totals: NDArray[np.float64]) -> None:
+@subroutine
+def _add_chi_squares(points: Columns, one: int, totals: Doubles) -> None:
     """Add to each point's total its chi-square distance from one of them."""
     tiny = 1e-12  # makes 0/0 zero
     for feature in range(points.shape[0]):

@@ -1,24 +1,38 @@
 """Leading eigenvectors of the normalised affinity of all points, from a few landmarks."""
 
+from typing import Annotated, NamedTuple, TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.kernels.compiled import allocating_helper, allocating_kernel
+from range_seg_ros.kernels.arrays import Doubles
+from range_seg_ros.kernels.compiled import kernel, signed, subroutine
+
+Columns: TypeAlias = Annotated[NDArray[np.float64], "dimensions, points"]
+Square: TypeAlias = Annotated[NDArray[np.float64], "landmarks, landmarks"]
 
 _LEAST_UNEXPLAINED = 1e-6  # of a landmark's own affinity; with less, it adds nothing to the others
 _LEAST_DEGREE = 1e-12  # far from all landmarks an estimated degree can fall below zero
+_DISCONNECTED = 1 - 1e-6  # an eigenvalue from here on belongs to a group apart from all others
 _SWEEPS = 30  # Jacobi's method needs about five
 _SETTLED = 1e-9  # off-diagonal size; the largest eigenvalue is 1
 
 
-@allocating_kernel
-def embed(
-    points: NDArray[np.float64],
-    weights: NDArray[np.float64],
-    landmarks: NDArray[np.float64],
-    dimensions: int,
-) -> NDArray[np.float64]:
-    """The leading eigenvectors, (at most `dimensions`, points).
+class _Memory(NamedTuple):
+    """All zero to begin with."""
+
+    factor: Columns  # G
+    degrees: Doubles
+    at_landmarks: Square  # G at the landmarks themselves
+    products: Square  # of the rows of the normalised G
+    vectors: Square  # the eigenvectors of that, as rows
+
+
+def embed(points: Columns, weights: Doubles, landmarks: Columns, dimensions: int) -> Columns:
+    """The leading eigenvectors, (dimensions, points).
+
+    There are fewer if the affinities' rank is lower. There are more if the points fall into more
+    groups that have no affinity at all, since their eigenvalues are equal.
 
     `points` is (features, points) and `landmarks` is (features, landmarks). `weights`, (points,),
     says how many equal points each stands for.
@@ -28,11 +42,30 @@ def embed(
     is about C' inv(A) C = G' G. The paper takes G from the symmetric root of A. Any root gives the
     same eigenvectors, and Cholesky's saves one of its two eigenproblems.
     """
-    count = points.shape[1]
-    factor = np.zeros((landmarks.shape[1], count))
-    rank = _factorise(points, landmarks, factor)
+    count, size = points.shape[1], landmarks.shape[1]
+    memory = _Memory(np.zeros((size, count)), np.zeros(count), *np.zeros((3, size, size)))
+    embedding = np.zeros((size, count))
+    return embedding[: _embed((points, weights, landmarks), dimensions, memory, embedding)]
 
-    degrees = np.zeros(count)
+
+@kernel
+def _embed(
+    given: tuple[Columns, Doubles, Columns], dimensions: int, memory: _Memory, embedding: Columns
+) -> int:
+    """Returns how many rows it has written."""
+    points, weights, landmarks = given
+    factor, degrees, at_landmarks, small, vectors = memory
+    count, rank = points.shape[1], signed(0)
+    for k in range(landmarks.shape[1]):
+        unexplained = 1.0
+        for m in range(rank):
+            unexplained -= at_landmarks[m, k] * at_landmarks[m, k]
+        if unexplained > _LEAST_UNEXPLAINED:
+            landmark, earlier = landmarks[:, k], at_landmarks[:rank, k]
+            _add_row(at_landmarks, landmarks, landmark, earlier, unexplained)
+            _add_row(factor, points, landmark, earlier, unexplained)
+            rank += 1
+
     for k in range(rank):
         total = 0.0
         for i in range(count):
@@ -44,54 +77,31 @@ def embed(
         for k in range(rank):
             factor[k, i] *= scale
 
-    small = np.zeros((rank, rank))
     for k in range(rank):
         for m in range(k + 1):
             total = 0.0
             for i in range(count):
                 total += factor[k, i] * factor[m, i] * weights[i]
             small[k, m] = small[m, k] = total
-    vectors = _diagonalise(small)
+    _diagonalise(small, rank, vectors)
 
-    embedding = np.zeros((min(dimensions, rank), count))
-    for row in range(len(embedding)):
+    for row in range(rank):
         best = 0
         for k in range(rank):
             best = k if small[k, k] > small[best, best] else best
+        if row >= dimensions and small[best, best] < _DISCONNECTED:
+            return row
         scale = 1 / np.sqrt(max(small[best, best], _SETTLED))
         small[best, best] = -np.inf
         for k in range(rank):
             for i in range(count):
                 embedding[row, i] += factor[k, i] * vectors[best, k] * scale
-    return embedding
-
-
-@allocating_helper
-def _factorise(
-    points: NDArray[np.float64], landmarks: NDArray[np.float64], factor: NDArray[np.float64]
-) -> int:
-    """Fill the rows of G, one per landmark that adds something, and return their number."""
-    own = np.zeros((landmarks.shape[1], landmarks.shape[1]))  # G at the landmarks themselves
-    rank = 0
-    for k in range(landmarks.shape[1]):
-        unexplained = 1.0
-        for m in range(rank):
-            unexplained -= own[m, k] * own[m, k]
-        if unexplained > _LEAST_UNEXPLAINED:
-            landmark, earlier = landmarks[:, k], own[:rank, k]
-            _add_row(own, landmarks, landmark, earlier, unexplained)
-            _add_row(factor, points, landmark, earlier, unexplained)
-            rank += 1
     return rank
 
 
-@allocating_helper
+@subroutine
 def _add_row(
-    factor: NDArray[np.float64],
-    points: NDArray[np.float64],
-    landmark: NDArray[np.float64],
-    earlier: NDArray[np.float64],
-    unexplained: float,
+    factor: Columns, points: Columns, landmark: Doubles, earlier: Doubles, unexplained: float
 ) -> None:
     """One step of Cholesky's method. `earlier` holds the rows so far, at this landmark."""
     row = earlier.size
@@ -105,14 +115,12 @@ def _add_row(
         factor[row, i] = value / np.sqrt(unexplained)
 
 
-@allocating_helper
-def _diagonalise(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Jacobi's method: leaves the eigenvalues on the diagonal, and returns eigenvectors as rows.
+@subroutine
+def _diagonalise(matrix: Square, size: int, vectors: Square) -> None:
+    """Jacobi's method on the first `size` rows and columns. Eigenvalues stay on the diagonal.
 
     At this size it is faster than a call to LAPACK, and it wakes no thread pool.
     """
-    size = len(matrix)
-    vectors = np.zeros((size, size))
     for p in range(size):
         vectors[p, p] = 1
     for _ in range(_SWEEPS):
@@ -139,4 +147,3 @@ def _diagonalise(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
                 matrix[p, q] = matrix[q, p] = 0
         if settled:
             break
-    return vectors

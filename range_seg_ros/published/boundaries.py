@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.clustering.landmarks import choose_landmarks
 from range_seg_ros.clustering.nystrom import embed
-from range_seg_ros.clustering.two_means import two_means_from
+from range_seg_ros.clustering.two_means import two_means
 from range_seg_ros.config import Config
 from range_seg_ros.published.features import distinct_points, normalised, occlusion_features
 from range_seg_ros.published.pixels import depth_of
@@ -30,7 +30,7 @@ def published_boundaries(inverse: NDArray[np.float32], config: Config) -> NDArra
     landmarks = _landmarks(points, at_corner, config.boundary_landmarks)
 
     embedding = embed(points, pixels, landmarks, config.boundary_eigenvectors)
-    is_boundary = two_means_from(embedding, pixels, 1)  # the first point is the smooth pixels'
+    is_boundary = two_means(embedding, pixels)  # the first point is the smooth pixels'
 
     mask = np.zeros(inverse.shape, np.uint8)
     mask[measured] = 255 * is_boundary[point_of]

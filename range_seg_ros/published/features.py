@@ -11,6 +11,8 @@ from range_seg_ros.published.pixels import eight_neighbours
 _LOCAL_WINDOW = 5  # pixels a side; the least in which a boundary and its rim are a minority
 _SMOOTH, _SHEER = 3.0, 12.0  # ordinary differences; what is normalised to 0, and to 1
 _TALLEST_TERRACE = 0.003  # share of the depth; the most that rounding of depths is taken to explain
+_NOISE_REACH = 7.5  # deviations; white noise leaves no larger difference among a million pixels
+_MEDIAN_BEND = 1.65  # the median size of the second differences of white noise, in deviations
 _LEVELS = 32  # to which a normalised feature is rounded
 
 
@@ -47,6 +49,7 @@ def normalised(features: Features, depth: NDArray[np.float32]) -> Features:
     """Both features from 0 to 1, by local scaling: against the ordinary difference at each pixel.
 
     That is the mean of two medians of the largest difference, the frame's and the neighbourhood's.
+    It is never so small that the frame's noise would get features above 0.
     """
     largest = features.largest_difference
     in_frame = np.median(largest[depth > 0])
@@ -54,9 +57,17 @@ def normalised(features: Features, depth: NDArray[np.float32]) -> Features:
         tallest = _TALLEST_TERRACE * np.median(depth[depth > 0])
         in_frame = min(np.median(largest[largest > 0]), tallest)
     ordinary = (in_frame + cv2.medianBlur(largest, _LOCAL_WINDOW)) / 2
+    ordinary = np.maximum(ordinary, _white_noise(depth) * _NOISE_REACH / _SMOOTH)
     return Features._make(
         np.clip((image / ordinary - _SMOOTH) / (_SHEER - _SMOOTH), 0, 1) for image in features
     )
+
+
+def _white_noise(depth: NDArray[np.float32]) -> float:
+    """Its deviation, from second differences along the rows, which a slope does not raise."""
+    left, middle, right = depth[::2, :-2], depth[::2, 1:-1], depth[::2, 2:]
+    bends = np.abs(left - 2 * middle + right)[(left > 0) & (middle > 0) & (right > 0)]
+    return float(np.median(bends)) / _MEDIAN_BEND if bends.size else 0.0
 
 
 def distinct_points(features: Features, measured: NDArray[np.bool_]) -> Points:

@@ -9,9 +9,9 @@ from sklearn.manifold import spectral_embedding
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
 
-from range_seg_ros.boundaries.detect import cluster
-from range_seg_ros.boundaries.features import LEVELS, scaled_features
-from range_seg_ros.boundaries.histogram import BIN_FEATURES
+from range_seg_ros.boundaries.deciding import binned, is_boundary, weighted_points
+from range_seg_ros.boundaries.drops import DROP
+from range_seg_ros.boundaries.features import Features, measure_features
 from range_seg_ros.clustering.landmarks import choose_landmarks
 from range_seg_ros.clustering.nystrom import embed
 from range_seg_ros.clustering.two_means import two_means
@@ -20,16 +20,12 @@ from range_seg_ros.evaluation.rendering import render, tabletop
 
 
 @pytest.fixture(scope="module")
-def features():
-    sample = render(tabletop(3), "tof", size=(320, 240))
+def histogram():
+    sample = render(tabletop(3), "stereo", size=(320, 240))
     seen = view(sample.depth, sample.camera)
-    return scaled_features(seen.working, seen.cell_map.noise, Config().boundary_min_step)
-
-
-@pytest.fixture(scope="module")
-def histogram(features):
-    occupied = np.flatnonzero(features.weights)
-    return BIN_FEATURES.take(occupied, axis=1) / features.affinity_width, features.weights[occupied]
+    features = measure_features(seen.working, seen.cell_map.noise, Config().boundary_min_step)
+    points, weights = weighted_points(binned(features)[1])
+    return points, np.ceil(weights)
 
 
 def affinities(a, b):
@@ -57,7 +53,7 @@ def test_landmarks_follow_the_published_set_distance(seed):
 
 
 @pytest.mark.parametrize(
-    ("landmarks", "dimensions", "degrees"), [(Config().boundary_landmarks, 2, 2), (100, 5, 1)]
+    ("landmarks", "dimensions", "degrees"), [(Config().boundary_landmarks, 2, 2), (100, 4, 1)]
 )
 def test_embedding_of_bins_is_scikit_learns_of_their_pixels(
     histogram, landmarks, dimensions, degrees
@@ -91,26 +87,40 @@ def test_embedding_is_the_published_nystrom_formula():
     np.testing.assert_allclose(abs(found @ expected), np.eye(5), atol=1e-6)
 
 
+def test_groups_without_affinity_each_get_an_eigenvector():
+    points, weights = np.array([[0.0, 10, 10], [0, 0, 10]]), np.array([5000.0, 70, 300])
+    embedding = embed(points, weights, points, 2)
+    assert len(embedding) == 3
+    assert two_means(embedding, weights).tolist() == [False, True, True]
+
+
 def test_two_means_is_scikit_learns(histogram):
     points, weights = histogram
     embedding = embed(points, weights, choose_landmarks(points, 8), 2)
     rows = normalize(embedding.T)
-    expected = KMeans(2, init=rows[[0, -1]], n_init=1, tol=0).fit(rows, sample_weight=weights)
+    start = np.array([rows[0], np.average(rows[1:], 0, weights[1:])])
+    expected = KMeans(2, init=start, n_init=1, tol=0).fit(rows, sample_weight=weights)
     assert np.array_equal(two_means(embedding, weights), expected.labels_ == 1)
 
 
-def is_boundary(features, pixels_by_level):
-    """Which levels of the first feature the clustering calls boundaries."""
-    weights = np.zeros((LEVELS, LEVELS))
-    weights[list(pixels_by_level), 0] = list(pixels_by_level.values())
-    made = features._replace(weights=weights.ravel(), candidates=weights.ravel() > 0)
-    return set(np.flatnonzero(cluster(made, Config())) // LEVELS)
+def boundary_gaps(counts):
+    """Which of the pairs of a sharp and a tallest gap the clustering calls boundaries."""
+    gaps = np.repeat(np.float32(list(counts)), list(counts.values()), axis=0)
+    chosen = is_boundary(Features(np.zeros(len(gaps), DROP), *gaps.T.copy()), Config())
+    return set(map(tuple, gaps[chosen].tolist()))
 
 
-def test_the_clustering_and_no_fixed_threshold_decides(features):
-    assert is_boundary(features, {0: 1000, 14: 1000}) == {14}
-    assert is_boundary(features, {0: 1000, 7: 500, 14: 50, 31: 1000}) == {31}
+def test_a_low_step_counts_unless_it_is_faint_for_its_frame():
+    low, deep = (1.125, 1.125), (20, 20)
+    assert boundary_gaps({low: 1000}) == {low}
+    assert boundary_gaps({low: 50, deep: 1000}) == {deep}
 
 
-def test_the_guard_refuses_a_faint_second_group(features):
-    assert is_boundary(features, {0: 1000, 3: 300, 8: 100}) == set()
+def test_a_ramp_is_a_step_in_a_blurred_frame_and_a_slope_in_a_sharp_one():
+    ramp, deep_ramp, sharp = (0, 1.75), (1, 20), (20, 20)
+    assert boundary_gaps({ramp: 50, deep_ramp: 1000}) == {ramp, deep_ramp}
+    assert boundary_gaps({ramp: 50, sharp: 1000}) == {sharp}
+
+
+def test_the_guard_refuses_a_faint_second_group():
+    assert boundary_gaps({(0.6, 0.6): 300, (0.8, 0.8): 100}) == set()

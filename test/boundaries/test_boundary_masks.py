@@ -35,6 +35,14 @@ def test_a_box_and_a_recess_are_outlined_on_the_nearer_side(features):
     assert np.array_equal(marked(3.2 - box_metres(), boundary_features=features), OUTER_RING)
 
 
+@pytest.mark.parametrize("sigma", [0.0002, 0.001, 0.01])
+def test_the_papers_settings_do_not_take_noise_for_steps(sigma):
+    paper = {"boundary_features": "raw", "boundary_landmarks": 100, "boundary_eigenvectors": 5}
+    depth = np.where(IN_BOX, 1.2, 2.0) + noise(sigma)
+    assert np.array_equal(marked(depth, **paper), INNER_RING)
+    assert np.array_equal(marked(3.2 - depth, **paper), OUTER_RING)
+
+
 def test_millimetres_and_noise_free_depth_give_the_same_outline():
     for depth in (box_mm(), box_mm() / 1000, np.where(IN_BOX, 1.2, 2.0)):
         assert np.array_equal(marked(depth), INNER_RING)

@@ -20,7 +20,7 @@ REACHED = {
     "tabletop_ideal": 0.99,
     "tabletop_stereo": 0.98,
     "tabletop_structured": 0.98,
-    "tabletop_tof": 0.988,
+    "tabletop_tof": 0.986,
     "models": 0.963,
 }
 

@@ -1,0 +1,66 @@
+"""Which drops are boundaries, by spectral clustering of a histogram of their features.
+
+Clustering bins that are weighted by their counts equals clustering the drops in them.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from range_seg_ros.boundaries.features import Features
+from range_seg_ros.clustering.landmarks import choose_landmarks
+from range_seg_ros.clustering.nystrom import Columns, embed
+from range_seg_ros.clustering.two_means import two_means
+from range_seg_ros.config import Config
+from range_seg_ros.kernels.arrays import Bytes, Doubles
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+
+_LEVELS = 16  # of each feature
+_FAINTEST = 0.6  # units; a gap up to here has the feature 0
+_HALF_WAY = 0.7  # units above that, at which it is one half. It never reaches 1
+_AFFINITY_WIDTH = 1.0  # the Gaussian's deviation, as a share of the features' range
+_TALLEST_WEIGHT = 1.25  # of that feature in the distance, against the sharp one
+_SMOOTH_SHARE = 0.55  # what all smooth pixels weigh together, against all other drops
+_LEAST_GAP = 1.0  # units; two-means returns two groups even where nothing occludes
+
+_FEATURES = np.indices((_LEVELS, _LEVELS)).reshape(2, -1) / (_LEVELS - 1)
+_POINTS = _FEATURES * [[_TALLEST_WEIGHT], [1]] / _AFFINITY_WIDTH
+
+
+def is_boundary(features: Features, config: Config) -> NDArray[np.bool_]:
+    """For each drop."""
+    bins, counts = binned(features)
+    points, weights = weighted_points(counts)
+    landmarks = choose_landmarks(points, config.boundary_landmarks)
+    embedding = embed(points, weights, landmarks, config.boundary_eigenvectors)
+    in_group = np.zeros(counts.size, np.bool_)
+    in_group[counts > 0] = two_means(embedding, weights)
+    return in_group.take(bins) & (features.tallest > _LEAST_GAP)
+
+
+def binned(features: Features) -> tuple[Bytes, Doubles]:
+    """The bin of each drop, and each bin's weight. The first stands for the smooth pixels."""
+    bins, counts = np.empty(len(features.drops), np.uint8), np.zeros(_LEVELS**2)
+    _bin(features, bins, counts)
+    return bins, counts
+
+
+def weighted_points(counts: Doubles) -> tuple[Columns, Doubles]:
+    occupied = counts.nonzero()[0]
+    return _POINTS.take(occupied, axis=1), counts[occupied]
+
+
+@kernel
+def _bin(features: Features, bins: Bytes, counts: Doubles) -> None:
+    for i in range(len(bins)):
+        bins[i] = _level(features.tallest[i]) * _LEVELS + _level(features.sharp[i])
+    for i in range(len(bins)):
+        counts[bins[i]] += 1
+    # At their true number, the smooth pixels would push the cut up in frames with few boundaries.
+    counts[0] = _SMOOTH_SHARE * max(len(bins) - counts[0], 1)
+
+
+@helper
+def _level(gap: Scalar) -> Scalar:
+    excess = gap - single(_FAINTEST) if gap > single(_FAINTEST) else single(0)
+    feature = single(1) - single(_HALF_WAY) / (excess + single(_HALF_WAY))
+    return np.int32(feature * single(_LEVELS - 1) + single(0.5))
