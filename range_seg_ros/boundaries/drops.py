@@ -17,20 +17,35 @@ DROP = np.dtype(
     [("y", np.int32), ("x", np.int32), ("span", np.int32), ("dy", np.int16), ("dx", np.int16)]
 )
 
-# In units of a gap. Nothing lower can become a boundary.
-_LEAST_SHARP = 0.75  # a drop on its own
-_LEAST_BLURRED = 0.25  # the steepest drop of a blurred step
-_LEAST_BULGE = 0.7  # by which the 5 drops about that outdo the 6 beyond them
-_BULGE_NOISE = 2.5  # the noise of that sum, over that of one drop
+_LEAST_SHARP = 0.75  # units of a gap, for a drop on its own
+_LEAST_BLURRED = 0.25  # smallest steps, for a blurred step's steepest drop; noise allows no less
+_LEAST_BULGE = 0.7  # smallest steps, by which the 5 drops about that outdo the 6 beyond them
+_BULGE_NOISE = 1.75  # the factor on the noise for that sum
+_QUIET = 0.8  # where noise keeps the two least drops more alike, a row needs no test for blur
 _REACH = 6  # pixels
 _SAMPLES = 64
 
 
+class _Least(NamedTuple):
+    """What is asked at each pixel of a row."""
+
+    sharp: Floats
+    blurred: Floats
+    bulge: Floats
+
+
+class _Line(NamedTuple):
+    """Where the pixels in line with those of one row are found."""
+
+    pixels: Floats
+    start: int  # of the row
+    stride: int
+    last_start: int
+
+
 class _Memory(NamedTuple):
     padded: Floats  # one row, with _REACH zeros on either side
-    outside: Floats  # a row of zeros
-    units: Floats  # of a gap, for each pixel of the row
-    bulge_units: Floats
+    least: _Least
     flags: Bytes
     columns: Ints  # the flagged ones
     hole_starts: Ints  # for each column and then each row, the pixel before its last hole, or -1
@@ -41,9 +56,7 @@ def find_drops(inverse: FloatImage, noise: Noise, scales: Scales) -> Records:
     height, width = inverse.shape
     memory = _Memory(
         np.zeros(width + 2 * _REACH, np.float32),
-        np.zeros(width, np.float32),
-        np.empty(width, np.float32),
-        np.empty(width, np.float32),
+        _Least(*np.empty((3, width), np.float32)),
         cleared_flags(width),
         np.empty(width, np.int32),
         np.full(width + height, -1, np.int32),
@@ -57,36 +70,28 @@ def _screen(
     inverse: FloatImage, noise: Noise, scales: Scales, memory: _Memory, drops: Records
 ) -> int:
     (height, width), (min_step, focal) = inverse.shape, scales
-    padded, outside, units, bulge_units, flags, columns, hole_starts = memory
-
-    def shifted(by: int, y: int, down: int) -> Floats:
-        """For each pixel of row `y`, the one `by` pixels below it or to its right."""
-        if not down:
-            return padded[_REACH + by :]
-        return inverse[y + by] if 0 <= y + by < height else outside
-
+    padded, least, flags, columns, hole_starts = memory
     count, waviness = 0, _usual_waviness(inverse, noise)
     for y in range(height):
+        quiet = 0
         for x in range(width):
             own = inverse[y, x]
             sigma = waviness * pixel_noise(noise, own)
-            padded[x + _REACH], units[x] = own, gap_unit(own, sigma, min_step)
-            bulge_units[x] = gap_unit(own, single(_BULGE_NOISE) * sigma, min_step)
+            padded[x + _REACH] = own
+            sharp = gap_unit(own, single(_LEAST_SHARP) * sigma, _LEAST_SHARP * min_step)
+            blurred = gap_unit(own, single(_LEAST_SHARP) * sigma, _LEAST_BLURRED * min_step)
+            bulge = gap_unit(own, single(_BULGE_NOISE) * sigma, _LEAST_BULGE * min_step)
+            least.sharp[x], least.blurred[x], least.bulge[x] = sharp, blurred, bulge
+            quiet += blurred < single(_QUIET) * sharp
         for down in range(2):
-            line = (
-                shifted(-5, y, down),
-                shifted(-2, y, down),
-                shifted(-1, y, down),
-                shifted(0, y, down),
-                shifted(1, y, down),
-                shifted(2, y, down),
-                shifted(3, y, down),
-                shifted(6, y, down),
-            )
-            _flag(line, (units, bulge_units), flags[:width])
+            if down:
+                line = _Line(inverse.reshape(-1), y * width, width, (height - 1) * width)
+            else:
+                line = _Line(padded, _REACH, 1, 2 * _REACH)
+            _flag(line, least, quiet > 0, flags[:width])
             for i in range(list_flagged(flags, signed(0), columns, signed(0))):
                 x = signed(columns[i])
-                first, second, span = line[3][x], line[4][x], 1
+                first, second, span = _shifted(line, x, signed(0)), _shifted(line, x, signed(1)), 1
                 along, track = (y, x) if down else (x, width + y)
                 if second == 0:
                     hole_starts[track] = along
@@ -108,19 +113,25 @@ def _screen(
 
 
 @helper
-def _flag(line: tuple[Floats, ...], units: tuple[Floats, Floats], flags: Bytes) -> None:
-    """Flag the pairs of pixels, in the middle of `line`, with a drop or a hole's edge between."""
-    far_back, back, before, firsts, seconds, after, ahead, far_ahead = line
+def _shifted(line: _Line, x: int, by: int) -> Scalar:
+    return line.pixels[min(max(line.start + by * line.stride, 0), line.last_start) + x]
+
+
+@helper
+def _flag(line: _Line, least: _Least, with_blur: bool, flags: Bytes) -> None:
+    """Flag the pixels that have a drop or a hole's edge between them and the next in line."""
     for x in range(len(flags)):
-        first, second = firsts[x], seconds[x]
-        drop, unit, bulge_unit = first - second, units[0][x], units[1][x]
-        is_steepest = _outdoes(drop, before[x] - first, before[x])
-        is_steepest &= _outdoes(drop, second - after[x], after[x])
-        bulge = single(2) * (back[x] - ahead[x]) - (far_back[x] - far_ahead[x])
-        is_blurred = (bulge if drop > 0 else -bulge) > single(_LEAST_BULGE) * bulge_unit
-        is_blurred &= far_back[x] * far_ahead[x] > 0
-        least = single(_LEAST_BLURRED) if is_blurred else single(_LEAST_SHARP)
-        flags[x] = (is_steepest & (abs(drop) > least * unit)) | ((first > 0) != (second > 0))
+        before, first = _shifted(line, x, signed(-1)), _shifted(line, x, signed(0))
+        second, after = _shifted(line, x, signed(1)), _shifted(line, x, signed(2))
+        drop = first - second
+        is_high = abs(drop) > least.sharp[x]
+        if with_blur:
+            inner = _shifted(line, x, signed(-2)) - _shifted(line, x, signed(3))
+            back, ahead = _shifted(line, x, signed(-5)), _shifted(line, x, signed(6))
+            bulges = drop * (single(2) * inner - (back - ahead)) > abs(drop) * least.bulge[x]
+            is_high |= bulges & (back * ahead > 0) & (abs(drop) > least.blurred[x])
+        is_high &= _outdoes(drop, before - first, before) & _outdoes(drop, second - after, after)
+        flags[x] = is_high | ((first > 0) != (second > 0))
 
 
 @helper
