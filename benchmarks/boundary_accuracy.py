@@ -1,28 +1,124 @@
-"""The ways to find boundaries that `python benchmarks/accuracy.py boundaries` compares."""
+"""The table of docs/method-boundaries.md: the spectral clustering beside the best fixed cut.
 
-from collections.abc import Callable
+    python benchmarks/boundary_accuracy.py FOLDER
+
+Both get the same features, guard and drawing. The surfaces have no say here.
+"""
+
+import argparse
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from range_seg_ros.frame import read_frame
+from scipy.ndimage import gaussian_filter
 
-from range_seg_ros.boundaries.detect import draw, find_boundaries, measure_features
-from range_seg_ros.boundaries.histogram import BIN_FEATURES
-from range_seg_ros.config import Config
+from range_seg_ros import Config
+from range_seg_ros.boundaries.deciding import is_boundary, passes_guard
+from range_seg_ros.boundaries.drawing import draw
+from range_seg_ros.boundaries.enlarging import enlarged_boundaries
+from range_seg_ros.boundaries.features import Features, measure_features
+from range_seg_ros.evaluation.boundary_scores import BoundaryScore, score_boundaries
+from range_seg_ros.evaluation.everyday import everyday
+from range_seg_ros.evaluation.folder import read_folder
+from range_seg_ros.evaluation.outline_scores import outline_marked
+from range_seg_ros.evaluation.rendering import SENSORS, render, tabletop
 from range_seg_ros.evaluation.sample import Sample
+from range_seg_ros.evaluation.tally import NOTHING
+from range_seg_ros.sensing.observation import read_depth
+from range_seg_ros.surfaces.view import View, Viewer
 
-Method = Callable[[Sample], NDArray[np.uint8]]
+SEEDS = range(2000, 2008)  # no constant was chosen on these scenes
+BLUR, BLUR_TOLERANCE = 3.0, 3  # pixels
+SHARP_CUTS, TALLEST_CUTS = (1.0, 1.2, 1.4, 1.7), (1.0, 1.2, 1.4, 1.7, 2.0, 3.0)  # units
+CONFIG = Config()
+
+Decision = Callable[[Features], NDArray[np.bool_]]
 
 
-def clustered(config: Config) -> Method:
-    return lambda sample: find_boundaries(read_frame(sample.depth, sample.camera, config), config)
+class Frame(NamedTuple):
+    sample: Sample
+    view: View
+    features: Features
+
+    def mask(self, decide: Decision) -> NDArray[np.uint8]:
+        working, given = self.view.working.inverse, self.view.given.inverse
+        small = draw(working, self.features, decide(self.features))
+        return enlarged_boundaries(small, working, given, self.view.reduction)
 
 
-def thresholded(config: Config, level: float) -> Method:
-    """The same features and thinning, with a fixed cut in place of clustering and guard."""
+def measured(sample: Sample) -> Frame:
+    view = Viewer().look_at(read_depth(sample.depth, sample.camera, CONFIG))
+    noise = view.cell_map.noise
+    return Frame(sample, view, measure_features(view.working, noise, CONFIG.boundary_min_step))
 
-    def method(sample: Sample) -> NDArray[np.uint8]:
-        features = measure_features(read_frame(sample.depth, sample.camera, config), config)
-        return draw(features, BIN_FEATURES[0] > level, sample.depth.shape)
 
-    return method
+def clustering(features: Features) -> NDArray[np.bool_]:
+    return is_boundary(features, CONFIG)
+
+
+def fixed_cut(sharp: float, tallest: float) -> Decision:
+    return lambda found: ((found.sharp > sharp) | (found.tallest > tallest)) & passes_guard(found)
+
+
+def f_score(frames: Iterable[Frame], decide: Decision) -> float:
+    scores = (
+        score_boundaries(frame.sample.boundary, frame.mask(decide), frame.sample.boundary_tolerance)
+        for frame in frames
+    )
+    return sum(scores, BoundaryScore()).f
+
+
+def outlines(frames: Iterable[Frame], decide: Decision) -> float:
+    shares = (
+        outline_marked(frame.sample.objects, frame.sample.metres, frame.mask(decide))
+        for frame in frames
+    )
+    return sum(shares, NOTHING).value
+
+
+def blurred(seed: int) -> Sample:
+    sample = render(tabletop(seed), "ideal")
+    return replace(
+        sample,
+        depth=gaussian_filter(sample.exact_depth, BLUR),
+        camera=replace(sample.camera, depth_scale=None),
+        boundary_tolerance=BLUR_TOLERANCE,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder that holds the reference sets")
+    data = parser.parse_args().data
+    names = ("middlebury", "models", *(f"tabletop_{sensor}" for sensor in SENSORS))
+    samples = {f"`{name}`": read_folder(data / name) for name in names}
+    samples["Rendered table tops"] = (
+        render(tabletop(seed), sensor) for seed, sensor in zip(SEEDS, [*SENSORS] * 2, strict=True)
+    )
+    samples["Rendered everyday scenes"] = map(everyday, SEEDS)
+    samples[f"Table tops blurred by {BLUR:g} pixels"] = map(blurred, SEEDS[:4])
+    sets = {title: list(map(measured, group)) for title, group in samples.items()}
+
+    def scores(decide: Decision) -> list[float]:
+        return [f_score(frames, decide) for frames in sets.values()]
+
+    cuts = {cut: scores(fixed_cut(*cut)) for cut in product(SHARP_CUTS, TALLEST_CUTS)}
+    best, ours = max(cuts, key=lambda cut: np.mean(cuts[cut])), scores(clustering)
+    rows = list(zip(sets, ours, cuts[best], strict=True))
+    rows.append(("Mean F", np.mean(ours), np.mean(cuts[best])))
+    household = list(map(measured, read_folder(data / "household")))
+    marked = (outlines(household, decide) for decide in (clustering, fixed_cut(*best)))
+    rows.append(("`household`, outline marked", *marked))
+
+    print(f"| Set | Clustering | Sharp gap over {best[0]:g} or tallest over {best[1]:g} |")
+    print("|---|---|---|")
+    for title, *values in rows:
+        print(f"| {title} |", " | ".join(f"{value:.3f}" for value in values), "|")
+
+
+if __name__ == "__main__":
+    main()

@@ -17,13 +17,12 @@ from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
 _LEVELS = 16  # of each feature
 _FAINTEST = 0.6  # units; a gap up to here has the feature 0
 _HALF_WAY = 0.7  # units above that, at which it is one half. It never reaches 1
-_AFFINITY_WIDTH = 1.0  # the Gaussian's deviation, as a share of the features' range
-_TALLEST_WEIGHT = 1.25  # of that feature in the distance, against the sharp one
+_AFFINITY_WIDTHS = 0.8, 1.0  # the Gaussian's deviations along the tallest and the sharp feature
 _SMOOTH_SHARE = 0.55  # what all smooth pixels weigh together, against all other drops
-_LEAST_GAP = 1.0  # units; two-means returns two groups even where nothing occludes
+_HIGHEST_GUARD = 2.0  # units
 
 _FEATURES = np.indices((_LEVELS, _LEVELS)).reshape(2, -1) / (_LEVELS - 1)
-_POINTS = _FEATURES * [[_TALLEST_WEIGHT], [1]] / _AFFINITY_WIDTH
+_POINTS = _FEATURES / np.array(_AFFINITY_WIDTHS)[:, None]
 
 
 def is_boundary(features: Features, config: Config) -> NDArray[np.bool_]:
@@ -34,7 +33,17 @@ def is_boundary(features: Features, config: Config) -> NDArray[np.bool_]:
     embedding = embed(points, weights, landmarks, config.boundary_eigenvectors)
     in_group = np.zeros(counts.size, np.bool_)
     in_group[counts > 0] = two_means(embedding, weights)
-    return in_group.take(bins) & (features.tallest > _LEAST_GAP)
+    return in_group.take(bins) & passes_guard(features)
+
+
+def passes_guard(features: Features) -> NDArray[np.bool_]:
+    """Two-means returns two groups even where nothing occludes, so a gap must also exceed a unit.
+
+    Where many fall just short of that, they are the tail of the noise, and more is asked.
+    """
+    above = np.count_nonzero(features.tallest > 1)
+    short = np.count_nonzero(features.tallest > _FAINTEST) - above
+    return features.tallest > min(1 + int(short) / (int(above) + 1), _HIGHEST_GUARD)
 
 
 def binned(features: Features) -> tuple[Bytes, Doubles]:

@@ -63,7 +63,7 @@ def test_whole_disparities_keep_their_steps_and_their_terraces_are_none(exact):
     depth = focal_baseline / np.rint(focal_baseline / exact.exact_depth)
     score = score_boundaries(exact.boundary, marked(depth, exact.camera), 2)
     assert score.precision.value >= 0.99
-    assert score.recall.value >= 0.8  # the rest are no higher than two terraces
+    assert score.recall.value >= 0.8  # the rest are only a few terraces high
 
 
 def test_sparse_depth_has_the_boundaries_of_its_samples_packed_densely(small):

@@ -124,3 +124,9 @@ def test_a_ramp_is_a_step_in_a_blurred_frame_and_a_slope_in_a_sharp_one():
 
 def test_the_guard_refuses_a_faint_second_group():
     assert boundary_gaps({(0.6, 0.6): 300, (0.8, 0.8): 100}) == set()
+
+
+def test_the_tail_of_the_noise_is_refused_and_a_clear_step_beside_it_is_not():
+    tail, step = (1.5, 1.5), (3, 3)
+    assert boundary_gaps({tail: 100, step: 10}) == {tail, step}
+    assert boundary_gaps({(0.75, 0.75): 1000, tail: 100, step: 10}) == {step}

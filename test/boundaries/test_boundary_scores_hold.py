@@ -11,7 +11,9 @@ from range_seg_ros.cli.settings import read_settings
 from range_seg_ros.config import Config
 from range_seg_ros.evaluation.boundary_scores import BoundaryScore, score_boundaries
 from range_seg_ros.evaluation.folder import read_folder
+from range_seg_ros.evaluation.outline_scores import outline_marked
 from range_seg_ros.evaluation.rendering import SENSORS, render, tabletop
+from range_seg_ros.evaluation.tally import NOTHING
 from range_seg_ros.evaluation.variations import cropped, mirrored, upside_down
 
 PAPER_PRESET = Path(__file__).parents[2] / "config" / "paper_boundaries.yaml"
@@ -67,3 +69,12 @@ def test_the_papers_preset(data):
     paper, _ = read_settings(PAPER_PRESET, [])
     assert (paper.boundary_landmarks, paper.boundary_eigenvectors) == (100, 5)
     assert 0.9 < score(frames(data / "models"), paper).f < REACHED["models"]
+
+
+def test_the_outlines_of_household_things_are_marked(data):
+    each = (outline_marked(s.objects, s.metres, mask(s)) for s in frames(data / "household"))
+    assert sum(each, NOTHING).value >= 0.98
+
+
+def test_real_stereo_pairs(data):
+    assert score(frames(data / "middlebury")).f >= 0.7
