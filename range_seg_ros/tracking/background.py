@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import FloatImage, Floats
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.sensing.cells import LEVELS
 from range_seg_ros.sensing.noise import Noise, patch_noise
 
 _BANDS = 8
 _TURN = 1 / 30  # seconds from one band's turn to the next one's
 _SHOWN = 5.0  # seconds for which a new depth is a change; then it is the background
-_RESTED = 0.7  # seconds after which it is missed when it goes; less is something passing by
+_RESTED = 0.55  # seconds after which it is missed when it goes; less is something passing by
 _MEMORY = 3.0  # seconds over which means, variances and flickers are averaged
-_FASTEST = 0.25  # the largest weight of one frame in them
+_FASTEST = 0.3  # the largest weight of one frame in them
+_YOUNG = 3.0  # times the least variance, about a mean that is a single measurement
 _GATE = 3.5  # deviations within which a depth belongs to a component
 _LOOSE = 0.3  # or, for the second, this share of its distance from the first
 _FLICKERING = 1.3  # recent returns to the background, from which both components are background
@@ -40,6 +42,11 @@ class Band(NamedTuple):
     learnt: float  # the time of its last turn
 
 
+class Pace(NamedTuple):
+    elapsed: float  # seconds since the band's last turn
+    rate: float  # the weight of this frame in means and variances
+
+
 class Background(NamedTuple):
     first: FloatImage  # the frame from which it started
     started: float  # seconds
@@ -58,7 +65,8 @@ def learnt(background: Background, inverse: FloatImage, noise: Noise, now: float
         band = turn % _BANDS
         pixels, elapsed = band_of(inverse, band), now - bands[band].learnt
         before, after = mixture_of(background, band), _empty_mixture(pixels.size)
-        _learn(before, pixels, noise, elapsed, after)
+        rate = min(elapsed / min(now - background.started + elapsed, _MEMORY), _FASTEST)
+        _learn(before, pixels, noise, Pace(elapsed, rate), after)
         bands[band] = Band(after, now)
     return Background(background.first, background.started, turns, tuple(bands))
 
@@ -89,10 +97,21 @@ class Match(NamedTuple):
 
 
 @helper
-def match(mixture: Mixture, i: int, inverse: Scalar, least_variance: Scalar) -> Match:
+def least_variance(noise: Noise, inverse: Scalar) -> Scalar:
+    """Of a pixel over time. A stereo camera's long waves come and go too."""
+    return (single(noise.by_level[LEVELS - 1]) * patch_noise(noise, inverse)) ** 2
+
+
+@helper
+def variance_of(learnt: Scalar, least: Scalar) -> Scalar:
+    return max(learnt, least) if learnt > 0 else single(_YOUNG) * least
+
+
+@helper
+def match(mixture: Mixture, i: int, inverse: Scalar, least: Scalar) -> Match:
     mean, other = mixture.mean[i], mixture.other_mean[i]
-    gate = single(_GATE**2) * max(mixture.variance[i], least_variance)
-    other_gate = max(single(_GATE**2) * least_variance, (single(_LOOSE) * (other - mean)) ** 2)
+    gate = single(_GATE**2) * variance_of(mixture.variance[i], least)
+    other_gate = max(single(_GATE**2) * least, (single(_LOOSE) * (other - mean)) ** 2)
     off, other_off = (inverse - mean) ** 2, (inverse - other) ** 2
     rested = mixture.stay[i] > single(_RESTED)
     is_background = (off < gate) & ~(rested & (other_off < off))
@@ -102,18 +121,18 @@ def match(mixture: Mixture, i: int, inverse: Scalar, least_variance: Scalar) -> 
 
 
 @kernel
-def _learn(before: Mixture, inverse: Floats, noise: Noise, elapsed: float, after: Mixture) -> None:
-    zero, seconds = single(0), single(elapsed)
-    rate, fading = single(min(elapsed / _MEMORY, _FASTEST)), single(np.exp(-elapsed / _MEMORY))
+def _learn(before: Mixture, inverse: Floats, noise: Noise, pace: Pace, after: Mixture) -> None:
+    zero, seconds = single(0), single(pace.elapsed)
+    rate, fading = single(pace.rate), single(np.exp(-pace.elapsed / _MEMORY))
     for i in range(inverse.size):
-        w, least = inverse[i], patch_noise(noise, inverse[i]) ** 2
-        mean, variance = before.mean[i], max(before.variance[i], least)
+        w, least = inverse[i], least_variance(noise, inverse[i])
+        mean, variance = before.mean[i], variance_of(before.variance[i], least)
         other, other_variance = before.other_mean[i], before.other_variance[i]
         stay, returns = before.stay[i], before.returns[i] * fading
         is_background, is_other, is_missed, _ = match(before, i, w, least)
         if is_missed:
             mean, variance, other, other_variance = other, other_variance, mean, variance
-            stay = zero
+            stay = single(0.5) * seconds
         elif is_background:
             mean, variance = (
                 mean + rate * (w - mean),
@@ -124,7 +143,12 @@ def _learn(before: Mixture, inverse: Floats, noise: Noise, elapsed: float, after
             other_variance += single(_FASTEST) * ((w - other) ** 2 - other_variance)
             other, stay = other + single(_FASTEST) * (w - other), stay + seconds
         else:
-            other, other_variance, stay, returns = w, least, single(0.5) * seconds, zero
+            other, other_variance, stay, returns = (
+                w,
+                single(_YOUNG) * least,
+                single(0.5) * seconds,
+                zero,
+            )
         if (is_other & (stay > single(_SHOWN))) | (mean == 0):
             mean, variance, other, stay, returns = other, other_variance, zero, zero, zero
         seen = w > 0  # a hole or a mask hides the pixel, and its clock stops

@@ -4,24 +4,49 @@ import numpy as np
 
 from range_seg_ros.tracking.background import Background, learnt, start_background
 from range_seg_ros.tracking.moments import Moment
+from range_seg_ros.tracking.motion import fit_motion
+from range_seg_ros.tracking.recall import inverted
+from range_seg_ros.tracking.stillness import count_votes, has_moved
+
+_CHECKED_EVERY = 0.25  # seconds; a drift too slow to show between two frames adds up meanwhile
+_ANCHOR_LIFE = 5.0  # seconds; the background keeps up with any drift that stays unseen so long
+_FULL_VIEW = 0.7  # share of an anchor's cells that a frame must show to take its place
 
 
 class Watch:
+    """One stream's background. `follow` takes each frame in turn."""
+
     def __init__(self) -> None:
-        self._anchor: Moment | None = None
         self._background: Background | None = None
+        self._anchor: Moment  # an earlier frame from the same place
+        self._checked = 0.0  # the time of the last comparison with it
 
     def follow(self, moment: Moment) -> Background:
         """The background with which this frame is to be compared."""
-        inverse, now = moment.view.working.inverse, moment.clock.now
-        if self._anchor and self._background and _stands_still(self._anchor, moment):
-            self._background = learnt(self._background, inverse, moment.view.cell_map.noise, now)
+        view, now = moment.view, moment.clock.now
+        if self._background and self._stands_still(moment):
+            background = learnt(self._background, view.working.inverse, view.cell_map.noise, now)
         else:
-            self._anchor, self._background = moment, start_background(inverse, now)
-        return self._background
+            background = start_background(view.working.inverse, now)
+            self._anchor, self._checked = moment, now
+        self._background = background
+        return background
 
-
-def _stands_still(anchor: Moment, moment: Moment) -> bool:
-    if anchor.view.cell_map.grid is not moment.view.cell_map.grid:
-        return False
-    return bool(moment.recall.unmoved.any()) and np.allclose(moment.recall.motion, np.eye(4))
+    def _stands_still(self, moment: Moment) -> bool:
+        anchor, now = self._anchor, moment.clock.now
+        frame, before = moment.view.working, anchor.view.working
+        if (frame.camera, frame.inverse.shape) != (before.camera, before.inverse.shape):
+            return False
+        is_calm = moment.recall.unmoved.any() and np.allclose(moment.recall.motion, np.eye(4))
+        if is_calm and now - self._checked < _CHECKED_EVERY:
+            return True
+        cell_map, anchored = moment.view.cell_map, anchor.view.cell_map
+        motion, by_poses = inverted(moment.recall.motion), False
+        if frame.pose is not None and before.pose is not None:
+            motion, by_poses = inverted(before.pose) @ frame.pose, True
+        elif anchor.clock.now != moment.clock.last:
+            motion = fit_motion(cell_map, anchored.normals, motion)
+        votes, self._checked = count_votes(cell_map, anchored, motion), now
+        if now - anchor.clock.now > _ANCHOR_LIFE and votes.shown >= _FULL_VIEW * votes.anchored:
+            self._anchor = moment
+        return not has_moved(votes, by_poses)
