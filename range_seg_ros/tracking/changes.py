@@ -21,13 +21,16 @@ from range_seg_ros.tracking.background import (
 
 COME, GONE = 1, 2
 
-_SURE, _LIKELY = 6.0, 1.0  # deviations from the background
+_SURE, _PROBABLE, _LIKELY = 6.0, 3.0, 1.0  # deviations from the background
 _LOWEST = 0.005  # share of the depth; a lower change is never sure
 _WAVER = 2  # pixels by which a sensor's outlines move from frame to frame
 _CORE = 1  # pixels about a sure one that must be sure too
-_REACH = 6  # pixels from those, up to which likely ones join them
-_BLUR, _FLANK = 4, 0.18  # within so many pixels, less than this share of a change is its blur
+_REACH = 3  # pixels from a change, up to which likely ones join it
+_BLUR = 4  # pixels within which a small share of a change is only its blur
+_SHARP_FLANK, _SMOOTH_FLANK = 0.1, 0.35  # that share, by the kind of camera
+_SMOOTH = 0.3  # the growth of the noise from which a camera smooths its depth
 _GAP = 2  # pixels; a gap in a change is closed from either side by so many
+_IS_SURE = 2
 
 
 class _Comparison(NamedTuple):
@@ -46,40 +49,46 @@ def find_changes(view: View, background: Background) -> ByteImage:
         pixels = _Comparison(*(band_of(image, band) for image in comparison))
         _compare(mixture_of(background, band), view.cell_map.noise, *pixels)
     changes = np.zeros(inverse.shape, np.uint8)
+    is_smooth = view.reduction.factor > 1 or view.cell_map.noise.growth > _SMOOTH
+    flank = _SMOOTH_FLANK if is_smooth else _SHARP_FLANK
     for kind, sign in ((COME, 1), (GONE, -1)):
-        _mark(comparison, sign, kind, changes)
+        changes[_moved(comparison, sign, flank)] = kind
     if view.reduction.factor == 1:
         return changes
     labels = view.enlarged(changes.astype(np.uint16) + 1)  # a label of 0 would be passed over
     return (labels - (labels > 0)).astype(np.uint8)
 
 
-def _mark(comparison: _Comparison, sign: int, kind: int, changes: ByteImage) -> None:
-    """Mark what has moved towards the camera, or away from it if the sign is negative."""
+def _moved(comparison: _Comparison, sign: int, flank: float) -> NDArray[np.bool_]:
+    """What has moved towards the camera, or away from it if the sign is negative."""
     import cv2  # slow to import
 
-    beyond = np.empty(changes.shape, np.uint8)
-    _exceed(comparison, sign, beyond)
-    left, top, width, height = cv2.boundingRect(cv2.erode(beyond, _square(_CORE)))
-    if width == 0:
-        return
+    grades = np.empty(comparison.inverse.shape, np.uint8)
+    _grade(comparison, sign, grades)
+    grades = cv2.erode(grades, _square(_CORE))
+    moved = np.zeros(grades.shape, bool)
+    if grades.max() < _IS_SURE:
+        return moved
+    left, top, width, height = cv2.boundingRect(grades)
     margin = _REACH + _BLUR
-    rows, columns = (
+    window = tuple(
         slice(max(start - margin, 0), start + size + margin)
         for start, size in ((top, height), (left, width))
     )
-    inverse, usual, deviation = (image[rows, columns] for image in comparison)
-    known = (inverse > 0) & (usual > 0)
+    inverse, usual, deviation = (image[window] for image in comparison)
     # A wavering outline only shows a depth that the background has close by.
     extreme = cv2.dilate(np.where(usual > 0, sign * usual, -np.inf), _square(_WAVER))
-    sure = beyond[rows, columns] & (sign * inverse - extreme > _SURE * deviation)
-    rise = sign * (inverse - usual) * known
-    likely = (rise > _LIKELY * deviation) & (rise > _FLANK * cv2.dilate(rise, _square(_BLUR)))
-    marked = cv2.erode(sure, _square(_CORE))
+    is_new = (sign * inverse - extreme > _SURE * deviation).view(np.uint8)
+    sure = (grades[window] == _IS_SURE) & (cv2.erode(is_new, _square(_CORE)) > 0)
+    count, patches = cv2.connectedComponents(grades[window])
+    is_kept = np.zeros(count, np.uint8)
+    is_kept[patches[sure]] = 1
+    marked, rise = is_kept.take(patches), sign * (inverse - usual) * ((inverse > 0) & (usual > 0))
+    likely = (rise > _LIKELY * deviation) & (rise > flank * cv2.dilate(rise, _square(_BLUR)))
     for _ in range(_REACH):
         marked = cv2.dilate(marked, _square(1)) & likely
-    marked = cv2.morphologyEx(marked, cv2.MORPH_CLOSE, _square(_GAP))
-    changes[rows, columns][(marked > 0) & (inverse > 0)] = kind
+    moved[window] = (cv2.morphologyEx(marked, cv2.MORPH_CLOSE, _square(_GAP)) > 0) & (inverse > 0)
+    return moved
 
 
 def _square(reach: int) -> NDArray[np.uint8]:
@@ -100,10 +109,12 @@ def _compare(
 
 
 @kernel
-def _exceed(comparison: _Comparison, sign: int, beyond: ByteImage) -> None:
+def _grade(comparison: _Comparison, sign: int, grades: ByteImage) -> None:
+    """0 for each pixel, 1 if it has probably moved that way, and _IS_SURE if surely."""
     inverse, usual, deviation = comparison
-    for y in range(beyond.shape[0]):
-        for x in range(beyond.shape[1]):
+    for y in range(grades.shape[0]):
+        for x in range(grades.shape[1]):
             w, mean = inverse[y, x], usual[y, x]
-            least = max(single(_SURE) * deviation[y, x], single(_LOWEST) * w)
-            beyond[y, x] = (single(sign) * (w - mean) > least) & (w > 0) & (mean > 0)
+            rise = single(sign) * (w - mean) if (w > 0) & (mean > 0) else single(0)
+            unit = max(deviation[y, x], single(_LOWEST / _SURE) * w)
+            grades[y, x] = (rise > single(_PROBABLE) * unit) + (rise > single(_SURE) * unit)
