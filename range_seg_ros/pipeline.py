@@ -123,7 +123,7 @@ def warm_up(say: Callable[[str], object] = print) -> None:
     camera = Camera(400.0, 400.0, 63.5, 47.5)
     pipeline = Pipeline()
     with NOTICE.sent_to(say):
-        for image in (depth, depth, depth / 1000, depth.repeat(2, 0).repeat(2, 1)):
+        for image in (depth, depth, depth / 1000, 2 * depth, depth.repeat(2, 0).repeat(2, 1)):
             color = np.zeros((*image.shape, 3), np.uint8)
             color[image < np.median(image)] = 200
             result = pipeline.process(image, camera, color=color if image is depth else None)

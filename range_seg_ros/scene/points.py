@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from range_seg_ros.kernels.arrays import Floats
 from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.sensing.observation import Observation
 
@@ -20,12 +21,7 @@ def measured_points(observation: Observation) -> NDArray[np.float32]:
 
 
 @kernel
-def _project(
-    inverse: NDArray[np.float32],
-    ray_x: NDArray[np.float32],
-    ray_y: NDArray[np.float32],
-    points: NDArray[np.float32],
-) -> None:
+def _project(inverse: Floats, ray_x: Floats, ray_y: Floats, points: Floats) -> None:
     for i in range(len(inverse)):
         z = np.float32(1) / (inverse[i] if inverse[i] > 0 else np.float32(np.nan))
         points[3 * i], points[3 * i + 1], points[3 * i + 2] = z * ray_x[i], z * ray_y[i], z

@@ -63,7 +63,7 @@ def _moved(comparison: _Comparison, sign: int, flank: float) -> NDArray[np.bool_
     """What has moved towards the camera, or away from it if the sign is negative."""
     import cv2  # slow to import
 
-    grades = np.empty(comparison.inverse.shape, np.uint8)
+    grades: NDArray = np.empty(comparison.inverse.shape, np.uint8)
     _grade(comparison, sign, grades)
     grades = cv2.erode(grades, _square(_CORE))
     moved = np.zeros(grades.shape, bool)
@@ -83,10 +83,13 @@ def _moved(comparison: _Comparison, sign: int, flank: float) -> NDArray[np.bool_
     count, patches = cv2.connectedComponents(grades[window])
     is_kept = np.zeros(count, np.uint8)
     is_kept[patches[sure]] = 1
-    marked, rise = is_kept.take(patches), sign * (inverse - usual) * ((inverse > 0) & (usual > 0))
+    marked, rise = (
+        is_kept.take(np.asarray(patches, np.int32)),
+        sign * (inverse - usual) * ((inverse > 0) & (usual > 0)),
+    )
     likely = (rise > _LIKELY * deviation) & (rise > flank * cv2.dilate(rise, _square(_BLUR)))
     for _ in range(_REACH):
-        marked = cv2.dilate(marked, _square(1)) & likely
+        marked = (likely & (cv2.dilate(marked, _square(1)) > 0)).view(np.uint8)
     moved[window] = (cv2.morphologyEx(marked, cv2.MORPH_CLOSE, _square(_GAP)) > 0) & (inverse > 0)
     return moved
 

@@ -15,12 +15,13 @@ def test_it_matches_the_scatter_of_repeated_measurements(side, waves):
     planes = []
     for _ in range(30):
         noise, depth = gaussian_filter(rng.normal(size=X.shape), waves), np.zeros(X.shape)
-        depth[patch] = (SLOPE + 0.001 * noise / noise.std())[patch]
+        depth[patch] = (SLOPE + 0.003 * noise / noise.std())[patch]
         planes.append(Pipeline().process(depth, CAMERA).surfaces[0])
     real = np.cov([[*plane.normal, plane.offset] for plane in planes], rowvar=False)
     stated = np.mean([plane.covariance for plane in planes], axis=0)
     for direction in [*np.eye(4), np.append(planes[0].centroid, 1)]:
-        assert 0.5 < np.sqrt((direction @ real @ direction) / (direction @ stated @ direction)) < 2
+        ratio = np.sqrt((direction @ real @ direction) / (direction @ stated @ direction))
+        assert 0.43 < ratio < 2.3  # a factor of two, and the 13% that 30 samples leave open
 
 
 def test_only_planes_have_one_and_it_keeps_the_normal_a_unit_vector():

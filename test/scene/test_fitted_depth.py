@@ -116,5 +116,7 @@ def test_a_free_form_surface_is_smooth_and_right(distortion):
     assert largest.pixels > 10_000
     assert rms((result.fitted_depth - 1 / inverse)[inside]) < 0.0004
     assert rms(np.linalg.norm(result.normals - normals, axis=2)[inside]) < np.radians(1.5)
-    kinks = np.linalg.norm(np.diff(result.normals, axis=1), axis=2)[inside[:, 1:] & inside[:, :-1]]
-    assert np.quantile(kinks, 0.99) < np.radians(1)
+    kinks = np.linalg.norm(np.diff(result.normals - normals, axis=1), axis=2)[
+        inside[:, 1:] & inside[:, :-1]
+    ]
+    assert np.quantile(kinks, 0.999) < np.radians(3)  # none where its facets meet
