@@ -197,9 +197,3 @@ def store_lanes(_: Any, numbers: Any, start: Any, lanes: Any) -> Any:
         builder.store(values[2], _list_pointer(context, builder, signature, values), align=4)
 
     return types.void(numbers, types.int64, lanes), generate
-
-
-@intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    """How many bits of an integer are set."""
-    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Ids, Ints, LabelImage
+from range_seg_ros.kernels.blocks import BLOCK, changing_bits, fill_block, lowest_bit
 from range_seg_ros.kernels.compiled import kernel, signed
-from range_seg_ros.kernels.flags import BLOCK, changing_bits, fill_block, lowest_bit
 
 LAST_ID = 65535
 

@@ -4,6 +4,7 @@ Planes are affine in inverse depth, and stereo noise is nearly even in it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,7 +36,7 @@ class Observation:
     pose: Transform | None = None  # from the optical frame to a fixed one whose z points up
     stamp: float | None = None  # seconds
 
-    @property
+    @cached_property
     def rays(self) -> Rays:
         return pixel_rays(self.camera, self.inverse.shape)
 
@@ -47,18 +48,34 @@ def read_depth(depth: ArrayLike, camera: Camera, config: Config) -> Observation:
     image = _checked(depth)
     is_integer = image.dtype.kind != "f"
     scale = camera.depth_scale or (_MILLIMETRE if is_integer else 1.0)
-    kind = np.uint16 if (image.dtype.kind, image.itemsize) == ("u", 2) else np.float32
-    inverse = np.empty(image.shape, np.float32)
-    with np.errstate(over="ignore", invalid="ignore"):  # what overflows is no depth
-        values = np.require(image, kind, ["C", "A", "E"]).reshape(-1)
-        values.flags.writeable = False  # one compiled signature, whoever owns the memory
-        saturated = (np.iinfo if is_integer else np.finfo)(image.dtype).max
-        limits = [max(config.min_depth, _NEAREST), config.max_depth or _FARTHEST, 1.0]
-        nearest, farthest, per_metre = (np.array(limits) / scale).astype(np.float32)
-        ceiling = _find_ceiling(values, per_metre, single(saturated))
-        _invert(values, per_metre, (nearest, farthest, single(ceiling)), inverse.reshape(-1))
+    values, inverse = _flat_values(image), np.empty(image.shape, np.float32)
+    nearest, farthest, per_metre, saturated = _limits(
+        image.dtype, scale, config.min_depth, config.max_depth
+    )
+    ceiling = _find_ceiling(values, per_metre, saturated)
+    _invert(values, per_metre, (nearest, farthest, ceiling), inverse.reshape(-1))
     rounded = is_integer or _is_whole_millimetres(inverse.reshape(-1))
     return Observation(inverse, camera, (scale if is_integer else _MILLIMETRE) if rounded else 0.0)
+
+
+def _flat_values(image: NDArray) -> NDArray:
+    """As uint16 or float32, and read-only: two compiled signatures, whoever owns the memory."""
+    if image.dtype != np.uint16 or not image.flags.aligned:
+        kind = np.uint16 if (image.dtype.kind, image.itemsize) == ("u", 2) else np.float32
+        with np.errstate(over="ignore", invalid="ignore"):  # what overflows is no depth
+            image = np.require(image, kind, ["C", "A"])
+    values = np.ascontiguousarray(image).reshape(-1)
+    values.flags.writeable = False
+    return values
+
+
+@lru_cache(maxsize=8)
+def _limits(kind: np.dtype, scale: float, nearest: float, farthest: float) -> tuple[float, ...]:
+    """In the image's units: the nearest and farthest depth, a metre, and the largest value."""
+    largest = np.finfo(kind).max if kind.kind == "f" else np.iinfo(kind).max
+    metres = np.array([max(nearest, _NEAREST), farthest or _FARTHEST, 1.0])
+    with np.errstate(over="ignore"):
+        return *(metres / scale).astype(np.float32), single(largest)
 
 
 def _checked(depth: ArrayLike) -> NDArray:
@@ -103,7 +120,7 @@ def _find_ceiling(values: NDArray, units_per_metre: float, saturated: float) -> 
 def _invert(
     values: NDArray, units_per_metre: float, limits: tuple[float, float, float], inverse: Floats
 ) -> None:
-    nearest, farthest, ceiling = limits
+    nearest, farthest, ceiling = limits[0], limits[1], single(limits[2])
     for i in range(values.size):
         value = single(values[i])
         measured = (value >= nearest) & (value <= farthest) & (value > 0) & (value < ceiling)

@@ -147,6 +147,8 @@ def _scattered_density(inverse: FloatImage) -> float:
         filled += measured > 0
         if lone > _SCATTERED * measured:
             scattered, total = scattered + 1, total + measured
+        if 3 * (filled - scattered) >= _PATCHES:  # the rest could not change the answer
+            break
     return total / (scattered * _PATCH**2) if 3 * scattered > 2 * filled else 1.0
 
 

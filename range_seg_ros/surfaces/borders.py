@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Bytes, CellInts, FloatImage, Ints, LabelImage, Record
+from range_seg_ros.kernels.blocks import lowest_bit
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed
-from range_seg_ros.kernels.flags import cleared_flags, list_flagged, lowest_bit
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.lanes import (
     as_bits,
     load_cell,
@@ -20,7 +21,7 @@ from range_seg_ros.sensing.cells import Cells
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid, corner_of
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.regions import Regions, inverse_on, size_of, warp_at
+from range_seg_ros.surfaces.regions import Regions, inverse_on, size_of
 
 _AMBIGUOUS = 4.0  # deviations between two surfaces under which depth cannot tell them apart
 _DISTINCT = 1.0  # deviations between them at the smaller one's middle that make a crease
@@ -126,7 +127,7 @@ def _choose(
     for k in range(found):
         region, home = regions.table[nearby.region[k]], signed(nearby.cell[k])
         sigma = patch_noise(noise, cells.mean[home])
-        depth = inverse_on(region, x, y) + warp_at(region, cell_map, home)
+        depth = inverse_on(region, x, y)
         off, gap = magnitude(w - depth), depth - held
         lead = least - off
         # Where two surfaces nearly meet, the line where they cross is surer than a noisy pixel.

@@ -9,7 +9,7 @@ from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, no_regions, reassigned
 
 _MOST_CARRIES = 4  # frames in a row; the next starts afresh, so that no decision outlives five
-_LEAST_CARRIED = 0.7  # share of the last frame's cells; with fewer, this frame starts afresh
+_LEAST_UNMOVED = 0.9  # share of the cells with a normal; with fewer, a frame starts afresh
 
 
 class Carrier:
@@ -29,8 +29,7 @@ class Carrier:
         if last is None or carries == _MOST_CARRIES or last.owner.size != source.size:
             return None
         owner = np.zeros_like(last.owner)
-        count = _carry(cell_map, last.owner, source, unmoved, owner)
-        if count <= _LEAST_CARRIED * np.count_nonzero(last.owner):
+        if _carry(cell_map, last.owner, source, unmoved, owner) < _LEAST_UNMOVED:
             return None
         empty = no_regions(cell_map, len(last.table))
         empty.table["curved"], empty.table["carried"][1:] = last.table["curved"], True
@@ -45,11 +44,12 @@ class Carrier:
 @kernel
 def _carry(
     cell_map: CellMap, before: CellInts, source: CellInts, unmoved: CellBytes, owner: CellInts
-) -> int:
+) -> float:
+    """Returns the share of the cells with a normal that have not moved."""
     _, cells, _, normals = cell_map
-    count = np.int32(0)
+    kept = total = np.int32(0)
     for cell in range(cells.first, cells.end):
-        kept = (unmoved[cell] > 0) & (normals.level[cell] > 0)
-        owner[cell] = before[source[cell]] * kept
-        count = np.int32(count + (owner[cell] > 0))
-    return int(count)
+        is_kept = (unmoved[cell] > 0) & (normals.level[cell] > 0)
+        owner[cell] = before[source[cell]] * is_kept
+        kept, total = np.int32(kept + is_kept), np.int32(total + (normals.level[cell] > 0))
+    return int(kept) / max(int(total), 1)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, CellBytes, CellInts, Ints, Record, Records
+from range_seg_ros.kernels.blocks import BLOCK, fill_block
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single
-from range_seg_ros.kernels.flags import BLOCK, cleared_flags, fill_block, list_flagged
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.forest import root
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
@@ -20,9 +21,7 @@ _OFF_PLANE = 3.0  # deviations at a region's size; cells farther from its plane 
 # Variances at a region's size, from which all of its cells are sorted by their side of its plane.
 # A plane through a kerb passes from one side to the other just at the step.
 _TWO_PLANES = 2.0
-_AGREEING = (
-    0.97  # cosine; a carried cell whose normal is turned farther from its plane is split off
-)
+_AGREEING = 0.8  # cosine; a carried cell that is turned farther from its plane is split off
 FEWEST_CELLS = 3  # of a region; its plane is guesswork with fewer
 _LEFT, _UP = 1, 2
 
@@ -46,18 +45,19 @@ class _Runs(NamedTuple):
 
 
 def connect_regions(cell_map: CellMap, classes: CellInts, known: Regions) -> Regions:
-    """Add regions of the cells that the `known` ones leave free.
+    """Add regions of the cells that the `known` ones leave free or do not fit.
 
     Parallel planes share a class, so cells connect only where their planes meet as well. A blurred
-    step can still connect two surfaces. A patch that lies off its region's plane is therefore given
-    a class of its own, and the cells are connected again. Carried regions lose only such patches.
+    step can still connect two surfaces. With nothing known, the cells are therefore connected
+    twice, and the second time a patch that lies off its region's plane has a class of its own.
     """
-    links, open_classes = np.zeros(classes.size, np.uint8), np.full_like(classes, NO_CLASS)
-    _link(cell_map, classes, known.owner, links, open_classes)
-    regions = _connected(cell_map, open_classes, links, known)
-    tests = np.empty(len(regions.table), _TEST)
-    _split(cell_map, regions, classes, tests, open_classes)
-    return _connected(cell_map, open_classes, links, regions)
+    links = np.zeros(classes.size, np.uint8)
+    _link(cell_map, links)
+    if len(known.table) == 1:
+        known = _connected(cell_map, classes, links, known)
+    split, tests = np.full_like(classes, NO_CLASS), np.empty(len(known.table), _TEST)
+    _split(cell_map, known, classes, tests, split)
+    return _connected(cell_map, split, links, known)
 
 
 def _connected(cell_map: CellMap, classes: CellInts, links: CellBytes, known: Regions) -> Regions:
@@ -69,16 +69,13 @@ def _connected(cell_map: CellMap, classes: CellInts, links: CellBytes, known: Re
 
 
 @kernel
-def _link(
-    cell_map: CellMap, classes: CellInts, owner: CellInts, links: CellBytes, free: CellInts
-) -> None:
+def _link(cell_map: CellMap, links: CellBytes) -> None:
     grid, cells, _, normals = cell_map
     for cell in range(cells.first, cells.end):
         left, up = cell - 1, cell - grid.stride
         to_left = _planes_meet(normals, cell, left, normals.slope_u[cell] + normals.slope_u[left])
         to_up = _planes_meet(normals, cell, up, normals.slope_v[cell] + normals.slope_v[up])
         links[cell] = _LEFT * to_left + _UP * to_up
-        free[cell] = NO_CLASS if owner[cell] else classes[cell]
 
 
 @helper
@@ -155,9 +152,9 @@ def _split(
 @helper
 def _set_test(region: Record, waves: float, test: Record) -> None:
     test.a, test.b, test.c = region.a, region.b, region.c
-    test.limit, test.most_along, test.is_new = np.inf, np.inf, False
+    test.limit, test.most_along, test.is_new = np.inf, np.inf, not region.carried
     if size_of(region) > 0 and not region.curved:
-        test.limit, test.is_new = _OFF_PLANE * np.sqrt(waves), not region.carried
+        test.limit = _OFF_PLANE * np.sqrt(waves)
         if region.carried:
             test.most_along = -_AGREEING * steepness_of(region)
         elif region.scatter > _TWO_PLANES * waves:

@@ -1,7 +1,9 @@
 """The rule by which flat regions merge."""
 
-from range_seg_ros.kernels.arrays import Ints
-from range_seg_ros.kernels.compiled import kernel
+import numpy as np
+
+from range_seg_ros.kernels.arrays import Ints, Record
+from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.solvers import fit_plane, pooled
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
@@ -17,6 +19,13 @@ _STEPPED = 5.0  # the same with the share of their seam that is a step: waves ha
 _SEAM_PRIOR = 4.0  # cells added to each seam, since a short one says little
 _FLOOR = 20.0  # variances added to the allowance, since a few cells can be that far off by chance
 _MOST_SEEN = 6.0  # variances; cap on a large region's own scatter as evidence of wavy noise
+_LEAST_WARPED = 100.0  # cells; a smaller region at a slight angle is more likely a low thing
+_LEAST_SEAM = 1.2  # smooth cells of a seam, per root of the smaller region's cells: about one side
+_STEP_WEIGHT = 3.0  # smooth cells that one step in the seam cancels, itself included
+_WARP_ANGLE = 5.0  # degrees between regions of one size
+_WARP_POWER = 0.35  # of their ratio, by which that grows: to 25 degrees at a hundred to one
+_MOST_WARP = 25.0  # degrees
+_PARALLEL = 0.99985  # cosine; planes within a degree that one does not fit are a step apart
 _THIN = 2.0  # times the variance, for a strip of pixels, which runs through more waves than a patch
 
 
@@ -42,5 +51,19 @@ def coplanar_merges(
             variance *= _THIN if small.thin else 1.0
             stepped = adjacency.steps[pair] / (adjacency.seam[pair] + _SEAM_PRIOR)
             doubt = 1 + _TURN * (1 - cosine_between(large, small)) + _STEPPED * stepped
-            if added < share * variance * (_MERGE**2 * n * m / (n + m) / doubt + _FLOOR):
+            fits = added < share * variance * (_MERGE**2 * n * m / (n + m) / doubt + _FLOOR)
+            if fits or (share == 1 and _is_warp(large, small, adjacency, pair)):
                 absorb(table, parent, i, j)
+
+
+@helper
+def _is_warp(large: Record, small: Record, adjacency: Adjacency, pair: int) -> bool:
+    """Whether a region runs into a plane without a step and at a slight angle.
+
+    Real sensors bend a table by many times their noise, most of all in the image's corners.
+    """
+    n, smooth = size_of(small), adjacency.seam[pair] - _STEP_WEIGHT * adjacency.steps[pair]
+    if large.curved or n < _LEAST_WARPED or smooth < _LEAST_SEAM * np.sqrt(n):
+        return False
+    angle = min(_WARP_ANGLE * (size_of(large) / n) ** _WARP_POWER, _MOST_WARP)
+    return np.cos(np.radians(angle)) < cosine_between(large, small) < _PARALLEL

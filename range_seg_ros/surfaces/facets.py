@@ -38,9 +38,10 @@ class Facets(NamedTuple):
 def find_facets(
     observation: Observation, cell_map: CellMap, classes: CellInts, carried: Regions | None = None
 ) -> Facets:
-    """Regions that are `carried` over from the last frame only take part along their rims."""
+    """Regions that are `carried` over from the last frame keep the cells that still fit them."""
     regions = connect_regions(cell_map, classes, carried or no_regions(cell_map))
-    regions = grow_regions(cell_map, merge_regions(cell_map, regions, coplanar_merges))
+    if carried is None:  # else the regions are nearly whole already
+        regions = grow_regions(cell_map, merge_regions(cell_map, regions, coplanar_merges))
     regions = merge_regions(cell_map, regions, coplanar_merges, curved_merges)
     regions = dissolve_slivers(cell_map, _largest(regions))
     return _to_pixels(observation, cell_map, regions)

@@ -11,7 +11,7 @@ from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
 from range_seg_ros.surfaces.members import Members, members_of
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.regions import Regions, first_new, inverse_on, reassigned, warp_at
+from range_seg_ros.surfaces.regions import Regions, first_new, inverse_on, reassigned
 
 _GROW = 2.5  # deviations from a surface within which a cell may join it
 # A cell leaves its region for a cost under this share of the present one, less this many variances.
@@ -30,7 +30,7 @@ _MOST_VISITS = 3  # for each cell, on average
 
 def grow_regions(cell_map: CellMap, regions: Regions) -> Regions:
     """Give free cells to the best fitting neighbour, and move rim cells to a better one."""
-    return _grown(cell_map, regions, regions.owner.copy(), 0)
+    return _grown(cell_map, regions, regions.owner.copy())
 
 
 def dissolve_slivers(cell_map: CellMap, regions: Regions) -> Regions:
@@ -41,21 +41,21 @@ def dissolve_slivers(cell_map: CellMap, regions: Regions) -> Regions:
     owner, around = regions.owner.copy(), np.empty(_MOST_NEIGHBOURS, np.int32)
     members = members_of(owner, forest(len(regions.table)), len(regions.table))
     _dissolve(cell_map, regions.table, members, around, owner)
-    return _grown(cell_map, regions, owner, first_new(regions))
+    return _grown(cell_map, regions, owner)
 
 
-def _grown(cell_map: CellMap, regions: Regions, owner: CellInts, first: int) -> Regions:
-    """Growth starts from free cells, and from the rims of the regions from `first` on."""
+def _grown(cell_map: CellMap, regions: Regions, owner: CellInts) -> Regions:
+    """Growth starts from free cells, and from the rims of the regions that are not carried."""
     memory = cleared_flags(owner.size), np.empty(_MOST_VISITS * owner.size, np.int32)
-    _grow(cell_map, regions.table, first, memory, owner)
+    _grow(cell_map, regions.table, first_new(regions), memory, owner)
     return reassigned(cell_map, regions, owner)
 
 
 @helper
-def _cost(region: Record, cell_map: CellMap, cell: int, warp: float) -> float:
+def _cost(region: Record, cell_map: CellMap, cell: int) -> float:
     """A cell's squared distance from a surface, in units of the noise's variance."""
     on = inverse_on(region, cell_map.grid.x[cell], cell_map.grid.y[cell])
-    return ((cell_map.cells.mean[cell] - on - warp) / cell_map.normals.sigma[cell]) ** 2
+    return ((cell_map.cells.mean[cell] - on) / cell_map.normals.sigma[cell]) ** 2
 
 
 @kernel
@@ -76,7 +76,7 @@ def _grow(
         waits[cell] = False
         best, least = own, np.inf
         if own:
-            cost = _cost(table[own], cell_map, cell, warp_at(table[own], cell_map, cell))
+            cost = _cost(table[own], cell_map, cell)
             least = _STAY * cost - _HOLD
             if least <= 0:
                 continue
@@ -85,7 +85,7 @@ def _grow(
             region = table[owner[other]]
             allowed = _GROW**2 * max(region.scatter, 1.0) - rough
             if owner[other] != 0 and owner[other] != own and owner[other] != best and allowed > 0:
-                cost = _cost(region, cell_map, cell, warp_at(region, cell_map, other))
+                cost = _cost(region, cell_map, cell)
                 if cost < min(least, allowed):
                     best, least = owner[other], cost
         if best == own:
@@ -115,9 +115,9 @@ def _dissolve(
                 least = _UNEXPLAINED
                 for k in range(found):
                     rival = table[around[k]]
-                    cost = _cost(rival, cell_map, signed(cell), 0.0)
+                    cost = _cost(rival, cell_map, signed(cell))
                     least = min(least, cost / max(rival.scatter, 1.0))
-                credit -= least - _cost(sliver, cell_map, signed(cell), 0.0)
+                credit -= least - _cost(sliver, cell_map, signed(cell))
             run = members.following[run]
         run = members.first[region] if credit > 0 else np.int32(0)
         while run:

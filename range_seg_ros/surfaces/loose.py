@@ -5,8 +5,8 @@ Both steps fill in the flattened label image that facets.py is still making.
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import Ids, Ints, Records
-from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records
+from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.numbers import bits_of
 from range_seg_ros.kernels.painting import LAST_ID
 from range_seg_ros.sensing.noise import patch_noise
@@ -18,30 +18,36 @@ _JUMP_REACH = 30.0  # deviations; a jump pixel farther than this from every neig
 
 def extend_surfaces(pixels: Pixels, table: Records, loose: Ints, labels: Ids) -> Ints:
     """Let surfaces run on, pixel by pixel, into tips too narrow for cells. Gives what is left."""
-    left = np.empty_like(loose)
-    for _ in range(2):  # forwards, then backwards
-        loose, left = left[_extend(pixels, table, loose, labels, left) :], np.empty_like(left)
-    return loose
+    queue = np.empty_like(loose)
+    return queue[: _extend(pixels, table, loose, labels, queue)]
 
 
 @kernel
-def _extend(pixels: Pixels, table: Records, loose: Ints, labels: Ids, left: Ints) -> int:
-    """Fills `left` from its end, which reverses the order, and returns where that stopped."""
-    start = left.size
+def _extend(pixels: Pixels, table: Records, loose: Ints, labels: Ids, queue: Ints) -> int:
+    done = waiting = 0
     for i in range(loose.size):
         pixel, tried = signed(loose[i]), 0
-        if labels[pixel]:
-            continue
-        sigma = patch_noise(pixels.noise, pixels.inverse[pixel])
         for other in beside(pixel, pixels.width, labels.size):
-            if (labels[other] != 0) & (labels[other] != tried):
+            if (labels[other] != 0) & (labels[other] != tried) & (labels[pixel] == 0):
                 tried = labels[other]
-                if residual_on(table[tried], pixels, pixel) < table[tried].reach * sigma:
-                    labels[pixel] = tried
-                    break
-        left[start - 1] = pixel
-        start -= labels[pixel] == 0
-    return start
+                if _lies_on(table[tried], pixels, pixel):
+                    labels[pixel], queue[waiting], waiting = tried, pixel, waiting + 1
+    while done < waiting:
+        at, done = signed(queue[done]), done + 1
+        for pixel in beside(at, pixels.width, labels.size):
+            is_loose = (labels[pixel] == 0) & (pixels.inverse[pixel] > 0) & (waiting < queue.size)
+            if is_loose and _lies_on(table[labels[at]], pixels, pixel):
+                labels[pixel], queue[waiting], waiting = labels[at], pixel, waiting + 1
+    left = 0
+    for i in range(loose.size):
+        queue[left], left = loose[i], left + (labels[loose[i]] == 0)
+    return left
+
+
+@helper
+def _lies_on(region: Record, pixels: Pixels, pixel: int) -> bool:
+    sigma = patch_noise(pixels.noise, pixels.inverse[pixel])
+    return residual_on(region, pixels, pixel) < region.reach * sigma
 
 
 def label_jumps(pixels: Pixels, loose: Ints, labels: Ids) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import CellInts, Ints
+from range_seg_ros.kernels.blocks import BLOCK, changing_bits, lowest_bit
 from range_seg_ros.kernels.compiled import helper, kernel, signed
-from range_seg_ros.kernels.flags import BLOCK, changing_bits, lowest_bit
 
 
 class Members(NamedTuple):

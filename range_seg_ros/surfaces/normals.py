@@ -55,9 +55,8 @@ class _Keys(NamedTuple):
 
 
 def find_normals(grid: Grid, cells: Cells, windows: Windows, noise: Noise) -> CellMap:
-    normals = Normals(np.zeros(grid.x.size, np.uint8), *np.zeros((7, grid.x.size), np.float32))
-    keys = _Keys(*np.full((3, grid.x.size), _NONE))
-    span = cells.first, cells.end
+    normals = Normals(np.zeros(grid.x.size, np.uint8), *np.empty((7, grid.x.size), np.float32))
+    keys, span = _Keys(*np.empty((3, grid.x.size), np.int32)), (cells.first, cells.end)
     _choose_windows(grid, span, windows, noise, keys, normals.sigma)
     _read_windows(grid.stride, span, windows, keys.best, normals)
     _to_normals(grid, cells, normals)
@@ -80,8 +79,10 @@ def _choose_windows(
 ) -> None:
     """Larger flat windows come first, then smaller misfits."""
     first, end = span
+    for cell in range(first):
+        keys.own[cell] = keys.across[cell] = _NONE
     for cell in range(first, end):
-        sigma[cell] = patch_noise(noise, windows.mean[0, cell])
+        sigma[cell], keys.best[cell] = patch_noise(noise, windows.mean[0, cell]), _NONE
     for level in range(1, LEVELS):
         far, middle = (1 << level) - 1, 1 << (level - 1)
         flat = _FLAT_SMALL if level == 1 else (_FLAT_MIDDLE if level == 2 else _FLAT_LARGE)
@@ -123,6 +124,10 @@ def _read_windows(
 
 @kernel
 def _to_normals(grid: Grid, cells: Cells, normals: Normals) -> None:
+    for field in normals[1:]:
+        for start, stop in ((0, cells.first), (cells.end, field.size)):
+            for cell in range(start, stop):
+                field[cell] = 0
     for cell in range(cells.first, cells.end):
         # The plane is 1/z = a*x + b*y + c in ray coordinates, and (a, b, c) is normal to it.
         inverse, slope_u, slope_v = (

@@ -52,9 +52,6 @@ REGION = np.dtype(
 _NEAR = 3.0  # deviations from a plane within which a pixel may join it
 _NEAR_CURVED = 8.0  # the same on curved surfaces, whose depth changes fast towards the silhouette
 _MOST_SCATTER = 9.0  # times the noise's variance; a rougher region reaches no farther for it
-_SURE_LEVEL = 2  # a cell whose flat window is smaller may lie on a crease
-_WARP_NOISE = 2.0  # deviations from its plane that say nothing of a warp
-_WARP_COSINE = 0.95  # 18 degrees; a cell that is turned farther lies on another face
 _INERTIA = (CELL * CELL - 1) / 12  # variance of a pixel's position within its cell
 
 
@@ -145,20 +142,6 @@ def steepness_of(region: Record) -> float:
 def cosine_between(p: Record, q: Record) -> float:
     """Of the angle between two regions' normals."""
     return (p.a * q.a + p.b * q.b + p.c * q.c) / (steepness_of(p) * steepness_of(q))
-
-
-@helper
-def warp_at(region: Record, cell_map: CellMap, cell: int) -> float:
-    """How far a plane's own cell shows the sensor to bend it there, beyond the noise."""
-    grid, normals = cell_map.grid, cell_map.normals
-    if region.curved or normals.level[cell] < _SURE_LEVEL:
-        return 0.0
-    off = normals.inverse[cell] - (region.a * grid.x[cell] + region.b * grid.y[cell] + region.c)
-    beyond = abs(off) - _WARP_NOISE * normals.sigma[cell]
-    if beyond <= 0:
-        return 0.0
-    along = region.a * normals.x[cell] + region.b * normals.y[cell] + region.c * normals.z[cell]
-    return np.copysign(beyond, off) if -along > _WARP_COSINE * steepness_of(region) else 0.0
 
 
 @kernel

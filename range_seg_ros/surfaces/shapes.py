@@ -43,6 +43,7 @@ SHAPE = np.dtype(
         ("center", np.float64, 3),
         ("axis", np.float64, 3),
         ("first_facet", np.int64),
+        ("facets", np.int64),  # how many; a single one has been tried with a patch already
     ]
 )
 
@@ -73,6 +74,7 @@ def _pool_facets(facets: Records, surface_of: Ints, bent: Doubles, shapes: Shape
     for i in range(1, len(facets)):
         add_record(fits[surface_of[i]].sums, facets[i].sums, 1.0)
         measures[surface_of[i]].first_facet = i
+        measures[surface_of[i]].facets += 1
     for surface in range(1, len(fits)):
         refit(fits[surface])
     for i in range(1, len(facets)):
@@ -86,7 +88,7 @@ def _pool_facets(facets: Records, surface_of: Ints, bent: Doubles, shapes: Shape
 def _name_shapes(cell_map: CellMap, members: Members, points: PatchPoints, shapes: Shapes) -> None:
     for surface in range(1, len(shapes.fits)):
         fit, measure = shapes.fits[surface], shapes.measures[surface]
-        if not may_be_curved(cell_map.noise, fit):
+        if not may_be_curved(cell_map.noise, fit) or (measure.facets == 1 and not fit.curved):
             continue
         count = sample_region(cell_map, members, surface, points, signed(0), signed(MOST_POINTS))
         if count <= PARAMETERS:

@@ -45,10 +45,10 @@ def _find(pixels: Pixels, loose: Ints, search: _Search, table: Records, count: i
     labels, marks, queue = search
     for s in range(loose.size):
         seed = signed(loose[s])
-        if labels[seed] or marks[seed] or count == len(table):
+        if labels[seed] or count == len(table):
             continue
         taken, face = _gather_seed(pixels, seed, search), table[count]
-        if taken < _SEED_PIXELS:
+        if taken < _SEED_PIXELS or marks[seed]:
             continue
         clear_record(face.sums)
         for k in range(taken):
@@ -106,9 +106,14 @@ def _sweep(
 def _gather_seed(pixels: Pixels, seed: int, search: _Search) -> int:
     """Queue the free pixels of the 3x3 about a seed, and count them."""
     labels, marks, queue = search
-    for other in beside(seed, pixels.width, labels.size):
-        if other == seed:
-            return 0
+    left, right, above, below = beside(seed, pixels.width, labels.size)
+    if right - left < 2 or below - above < 2 * pixels.width:
+        return 0
+    unlabelled = 0
+    for middle in (above, seed, below):  # most seeds fail here, at a third of the cost
+        unlabelled += (labels[middle - 1] == 0) + (labels[middle] == 0) + (labels[middle + 1] == 0)
+    if unlabelled < _SEED_PIXELS:
+        return 0
     free = 0
     for down in range(-1, 2):
         for across in range(-1, 2):

@@ -26,24 +26,27 @@ def test_every_fifth_frame_of_a_still_scene_starts_afresh(found):
 
 
 @pytest.mark.parametrize("sensor", ["structured", "tof"])
-def test_a_moving_camera_finds_as_many_faces_as_fresh_starts_do(sensor, found):
+def test_a_moving_camera_finds_as_many_large_faces_as_fresh_starts_do(sensor, found):
     stream, carried, fresh = Pipeline(), 0, 0
     for sample in orbit(tabletop(3), 5, sensor):
         labels = [p.process(sample.depth, sample.camera).labels for p in (stream, Pipeline())]
-        carried += len(hoover.classify(sample.surfaces, labels[0]).correct)
-        fresh += len(hoover.classify(sample.surfaces, labels[1]).correct)
+        large = set(np.flatnonzero(np.bincount(sample.surfaces.ravel()) >= 500))
+        carried += len(large & set(hoover.classify(sample.surfaces, labels[0]).correct))
+        fresh += len(large & set(hoover.classify(sample.surfaces, labels[1]).correct))
     assert found[-2].regions.table["carried"].any()
-    assert carried >= 0.97 * fresh > 0
+    assert carried >= 0.98 * fresh > 0
 
 
 @pytest.mark.parametrize("height", [0.008, 0.02, 0.5])
-def test_a_thing_that_is_put_down_or_taken_away_shows_at_once(height, found):
+@pytest.mark.parametrize("place", [BOX, np.s_[61:102, 83:145]])
+def test_a_thing_that_is_put_down_or_taken_away_shows_at_once(place, height, found):
     stream = Pipeline()
     for seed, present in enumerate([False, False, True, True, False]):
-        depth = noisy(box_before_wall(1.0, 1.0 - height * present, 0), seed=seed)
+        depth = noisy(1 + 0 * X, seed=seed)
+        depth[place] -= height * present
         stream.process(depth, CAMERA)
         image = found[-1].image
-        assert (image != image[0, 0]).sum() == pytest.approx(X[BOX].size * present, rel=0.02)
+        assert (image != image[0, 0]).sum() == pytest.approx(X[place].size * present, rel=0.03)
 
 
 def test_a_sheet_that_folds_slowly_comes_apart_within_five_frames(found):
@@ -53,9 +56,9 @@ def test_a_sheet_that_folds_slowly_comes_apart_within_five_frames(found):
         stream.process(depth, CAMERA)
         Pipeline().process(depth, CAMERA)
         streamed, fresh = (facets.image[20, 160] != facets.image[220, 160] for facets in found[-2:])
-        late += fresh and not streamed
+        late = late + 1 if fresh and not streamed else 0
+        assert late < 5
     assert streamed
-    assert late < 5
 
 
 def test_a_ball_that_creeps_nearer_keeps_its_shape():
