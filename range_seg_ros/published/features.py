@@ -11,7 +11,7 @@ from range_seg_ros.published.pixels import eight_neighbours
 _LOCAL_WINDOW = 5  # pixels a side; the least in which a boundary and its rim are a minority
 _SMOOTH, _SHEER = 3.0, 12.0  # ordinary differences; what is normalised to 0, and to 1
 _TALLEST_TERRACE = 0.003  # share of the depth; the most that rounding of depths is taken to explain
-_NOISE_REACH = 7.5  # deviations; white noise leaves no larger difference among a million pixels
+_LEAST_ORDINARY = 2.5  # deviations of white noise, whose differences stay under three times that
 _MEDIAN_BEND = 1.65  # the median size of the second differences of white noise, in deviations
 _LEVELS = 32  # to which a normalised feature is rounded
 
@@ -57,7 +57,7 @@ def normalised(features: Features, depth: NDArray[np.float32]) -> Features:
         tallest = _TALLEST_TERRACE * np.median(depth[depth > 0])
         in_frame = min(np.median(largest[largest > 0]), tallest)
     ordinary = (in_frame + cv2.medianBlur(largest, _LOCAL_WINDOW)) / 2
-    ordinary = np.maximum(ordinary, _white_noise(depth) * _NOISE_REACH / _SMOOTH)
+    ordinary = np.maximum(ordinary, _LEAST_ORDINARY * _white_noise(depth))
     return Features._make(
         np.clip((image / ordinary - _SMOOTH) / (_SHEER - _SMOOTH), 0, 1) for image in features
     )
