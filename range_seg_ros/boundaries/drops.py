@@ -73,7 +73,7 @@ def _screen(
     padded, least, flags, columns, hole_starts = memory
     count, waviness = 0, _usual_waviness(inverse, noise)
     for y in range(height):
-        quiet = 0
+        quiet = False
         for x in range(width):
             own = inverse[y, x]
             sigma = waviness * pixel_noise(noise, own)
@@ -82,13 +82,16 @@ def _screen(
             blurred = gap_unit(own, single(_LEAST_SHARP) * sigma, _LEAST_BLURRED * min_step)
             bulge = gap_unit(own, single(_BULGE_NOISE) * sigma, _LEAST_BULGE * min_step)
             least.sharp[x], least.blurred[x], least.bulge[x] = sharp, blurred, bulge
-            quiet += blurred < single(_QUIET) * sharp
+            quiet |= blurred < single(_QUIET) * sharp
         for down in range(2):
             if down:
                 line = _Line(inverse.reshape(-1), y * width, width, (height - 1) * width)
             else:
                 line = _Line(padded, _REACH, 1, 2 * _REACH)
-            _flag(line, least, quiet > 0, flags[:width])
+            if quiet:  # a constant in each call, so that the plain loop is compiled on its own
+                _flag(line, least, True, flags[:width])
+            else:
+                _flag(line, least, False, flags[:width])
             for i in range(list_flagged(flags, signed(0), columns, signed(0))):
                 x = signed(columns[i])
                 first, second, span = _shifted(line, x, signed(0)), _shifted(line, x, signed(1)), 1
