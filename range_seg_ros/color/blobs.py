@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from range_seg_ros.color.flooding import LARGE, Search, flood
 from range_seg_ros.color.tones import Tones, distance, hue_distance, tone_at
-from range_seg_ros.kernels.arrays import CellBytes, CellFloats, CellInts, Floats, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.arrays import CellFloats, CellInts, Floats, Records
+from range_seg_ros.kernels.compiled import kernel, signed, single
 from range_seg_ros.sensing.grid import Grid
 from range_seg_ros.surfaces.regions import Regions, size_of
 
-_LARGE = 0.03  # share of the cells that a plane must have to be searched
 _STANDS_OUT = 3.5  # times a plane's usual change from cell to cell
 _FAINTEST = 0.16  # octaves of light, at least
 _PLAIN = 0.1  # share of a plane from which a stretch of one colour is its background
@@ -28,18 +28,11 @@ class Blobs(NamedTuple):
     limits: Floats  # for each facet, the distance from which a colour stands out
 
 
-class _Search(NamedTuple):
-    owner: CellInts
-    state: CellBytes
-    queue: CellInts
-    stride: int
-
-
 def find_blobs(grid: Grid, regions: Regions, tones: Tones) -> tuple[Blobs, int]:
     """The blobs, and how many there are."""
     size, count = grid.x.size, len(regions.table)
     blobs = Blobs(np.zeros(size, np.int32), np.zeros(size, np.int32), np.zeros(count, np.float32))
-    search = _Search(regions.owner, np.zeros(size, np.uint8), np.empty(size, np.int32), grid.stride)
+    search = Search(regions.owner, np.zeros(size, np.uint8), np.empty(size, np.int32), grid.stride)
     memory = np.empty(size, np.float32), np.zeros(count, np.float32)
     _mark_busy(grid, regions.table, tones, search, memory, blobs.limits)
     _mark_backgrounds(grid, regions.table, search)
@@ -52,7 +45,7 @@ def _mark_busy(
     grid: Grid,
     table: Records,
     tones: Tones,
-    search: _Search,
+    search: Search,
     memory: tuple[CellFloats, Floats],
     limits: Floats,
 ) -> None:
@@ -72,7 +65,7 @@ def _mark_busy(
         limits[owner[cell]] += 1 / (change[cell] + single(0.02))
         counts[owner[cell]] += 1
     for facet in range(len(table)):
-        is_host = size_of(table[facet]) > _LARGE * grid.rows * grid.columns and counts[facet] > 0
+        is_host = size_of(table[facet]) > LARGE * grid.rows * grid.columns and counts[facet] > 0
         usual = counts[facet] / limits[facet] - 0.02
         limits[facet] = max(_STANDS_OUT * usual, _FAINTEST) if is_host and facet else 0
     for cell in range(grid.first, grid.end):
@@ -80,33 +73,17 @@ def _mark_busy(
         search.state[cell] = (limit > 0) * (_BUSY + (change[cell] < single(0.75) * limit))
 
 
-@helper
-def _flood(search: _Search, seed: int, new: int, diagonally: bool) -> int:
-    """Give a new state to the cells of one facet and state that touch a seed, and queue them."""
-    owner, state, queue, stride = search
-    old, done, count = state[seed], 0, 1
-    queue[0], state[seed] = seed, new
-    while done < count:
-        cell, done = signed(queue[done]), done + 1
-        steps = (-1, 1, -stride, stride, -stride - 1, 1 - stride, stride - 1, stride + 1)
-        for k in range(8 if diagonally else 4):
-            other = cell + steps[k]
-            if (state[other] == old) & (owner[other] == owner[seed]):
-                queue[count], state[other], count = other, new, count + 1
-    return count
-
-
 @kernel
-def _mark_backgrounds(grid: Grid, table: Records, search: _Search) -> None:
+def _mark_backgrounds(grid: Grid, table: Records, search: Search) -> None:
     for seed in range(grid.first, grid.end):
         if search.state[seed] == _CALM:
-            count = _flood(search, seed, signed(_BACKGROUND), False)
+            count = flood(search, seed, signed(_BACKGROUND), False)
             for i in range(count if count < _PLAIN * size_of(table[search.owner[seed]]) else 0):
                 search.state[search.queue[i]] = _BUSY
 
 
 @kernel
-def _mark_outstanding(grid: Grid, tones: Tones, search: _Search, blobs: Blobs) -> None:
+def _mark_outstanding(grid: Grid, tones: Tones, search: Search, blobs: Blobs) -> None:
     """Carry the background's colour inwards over the other cells, and compare them with it."""
     (owner, state, queue, stride), done, count = search, 0, 0
     for cell in range(grid.first, grid.end):
@@ -131,11 +108,11 @@ def _mark_outstanding(grid: Grid, tones: Tones, search: _Search, blobs: Blobs) -
 
 
 @kernel
-def _number_blobs(grid: Grid, search: _Search, blob: CellInts) -> int:
+def _number_blobs(grid: Grid, search: Search, blob: CellInts) -> int:
     blobs = 0
     for seed in range(grid.first, grid.end):
         if _SHADED <= search.state[seed] <= _COLORED and blobs < _MOST_BLOBS:
-            count = _flood(search, seed, signed(_TAKEN), True)
+            count = flood(search, seed, signed(_TAKEN), True)
             blobs += count >= _FEWEST_CELLS
             for i in range(count if count >= _FEWEST_CELLS else 0):
                 blob[search.queue[i]] = blobs

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.color.blobs import Blobs, find_blobs
+from range_seg_ros.color.panels import Panels, find_panels
 from range_seg_ros.color.tones import (
     Tone,
     Tones,
@@ -23,8 +24,9 @@ from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid, corner_of
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.surfaces.facets import Facets
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.pixels import Pixels
+from range_seg_ros.surfaces.pixels import Pixels, pixels_of
 from range_seg_ros.surfaces.regions import Regions, inverse_on, refit, size_of
+from range_seg_ros.surfaces.view import View
 
 _SHARE = 0.45  # of the strongest contrast in a cell, from which a pixel belongs to the patch
 
@@ -43,26 +45,50 @@ def whole_facets(facets: Facets) -> Pieces:
     return Pieces(facets, forest(len(facets.regions.table)), _NO_LOOKS)
 
 
-def cut_patches(color: ColorImage, pixels: Pixels, cell_map: CellMap, facets: Facets) -> Pieces:
-    grid, (owner, table) = cell_map.grid, facets.regions
-    tones = cell_tones(color, grid)
-    blobs, count = find_blobs(grid, facets.regions, tones)
-    longer = np.zeros(len(table) + count, table.dtype)
+def cut_patches(view: View, colors: tuple[ColorImage, ColorImage], facets: Facets) -> Pieces:
+    """`colors` are the picture on the caller's pixels, and on the working ones."""
+    grid, (owner, table) = view.cell_map.grid, facets.regions
+    panels, tones = (
+        find_panels(colors[0], view.reduction, grid, facets.regions),
+        cell_tones(colors[1], grid),
+    )
+    undivided = np.where(np.isin(owner, panels.hosts), 0, owner) if len(panels.hosts) else owner
+    blobs, count = find_blobs(grid, Regions(undivided, table), tones)
+    longer = np.zeros(len(table) + count + len(panels.hosts), table.dtype)
     longer.view(np.uint8)[: table.nbytes] = table.view(np.uint8)
-    pieces = Pieces(
-        Facets(facets.image.copy(), Regions(owner, longer)),
-        forest(len(longer)),
-        np.zeros(count, PATCH_SUMS),
+    looks = np.zeros(len(longer) - len(table), PATCH_SUMS)
+    pieces = Pieces(Facets(facets.image.copy(), Regions(owner, longer)), forest(len(longer)), looks)
+    pixels, contrasts = (
+        pixels_of(view.working, view.cell_map.noise),
+        np.empty(CELL_PIXELS, np.float32),
     )
-    _cut(
-        color,
-        pixels,
-        cell_map,
-        (tones, blobs, np.empty(CELL_PIXELS, np.float32)),
-        len(table),
-        pieces,
-    )
+    _cut_blobs(colors[1], pixels, view.cell_map, (tones, blobs, contrasts), len(table), pieces)
+    _cut_panels(pixels, grid, panels, pieces)
+    _finish(blobs.limits, pieces)
     return pieces
+
+
+@helper
+def _add_pixel(patch: Record, pixels: Pixels, at: int) -> None:
+    x, y, w = double(pixels.x[at]), double(pixels.y[at]), double(pixels.inverse[at])
+    add_sample(patch.sums.moments, x, y, w, 1 / CELL_PIXELS)
+
+
+@kernel
+def _cut_panels(pixels: Pixels, grid: Grid, panels: Panels, pieces: Pieces) -> None:
+    (image, (owner, table)), count = pieces.facets, panels.hosts.size
+    for cell in range(grid.first, grid.end if count else 0):
+        for other in (cell, cell - 1, cell + 1, cell - grid.stride, cell + grid.stride):
+            # A facet's pixels reach into the cells round its own.
+            if panels.panel[other] and (other == cell or owner[other] != owner[cell]):
+                back, (top, left) = count + 1 - panels.panel[other], corner_of(grid, cell)
+                patch, look = len(table) - back, pieces.looks[len(pieces.looks) - back]
+                pieces.host_of[patch], look.count, look.panel = owner[other], 1, 1
+                for y in range(top, min(top + CELL, image.shape[0])):
+                    for x in range(left, min(left + CELL, image.shape[1])):
+                        if image[y, x] == owner[other]:
+                            image[y, x] = patch
+                            _add_pixel(table[patch], pixels, y * pixels.width + x)
 
 
 @helper
@@ -74,7 +100,7 @@ def _blob_near(grid: Grid, blobs: Blobs, owner: Ints, cell: int) -> int:
 
 
 @kernel
-def _cut(
+def _cut_blobs(
     color: ColorImage,
     pixels: Pixels,
     cell_map: CellMap,
@@ -109,19 +135,12 @@ def _cut(
             y, x = top + k // CELL, left + k % CELL
             if contrasts[k] >= least and image[y, x] == host:
                 image[y, x], at = patch, y * pixels.width + x
-                ray_x, ray_y, w = double(pixels.x[at]), double(pixels.y[at]), pixels.inverse[at]
-                add_sample(table[patch].sums.moments, ray_x, ray_y, double(w), 1 / CELL_PIXELS)
-                rise = (w - inverse_on(table[host], ray_x, ray_y) - warp) / patch_noise(noise, w)
+                _add_pixel(table[patch], pixels, at)
+                w, fitted = pixels.inverse[at], inverse_on(table[host], pixels.x[at], pixels.y[at])
+                rise = (w - fitted - warp) / patch_noise(noise, w)
                 _add_look(
                     look, tone_of(color[y, x, 0], color[y, x, 1], color[y, x, 2]), backdrop, rise
                 )
-    for patch in range(first, len(table)):
-        look, host, pattern = pieces.looks[patch - first], pieces.host_of[patch], 0.0
-        _finish(table[patch], table[host])
-        for other in range(first, len(table)):
-            pattern += size_of(table[other]) * (pieces.host_of[other] == host and other != patch)
-        look.usual = look.count * blobs.limits[host]
-        look.pattern = look.count * pattern / size_of(table[host])
 
 
 @helper
@@ -132,12 +151,22 @@ def _add_look(look: Record, tone: Tone, backdrop: Tone, rise: float) -> None:
     look.darker += backdrop[0] - tone[0]
 
 
-@helper
-def _finish(patch: Record, host: Record) -> None:
+@kernel
+def _finish(limits: Floats, pieces: Pieces) -> None:
     """A patch has its host's noise. One that got no pixels gets a speck of the host."""
-    if size_of(patch) == 0:
-        m = host.sums.moments
-        add_sample(patch.sums.moments, m.x / m.n, m.y / m.n, m.w / m.n, 1 / CELL_PIXELS)
-    share = size_of(patch) / size_of(host)
-    patch.sums.noise, patch.sums.grain = share * host.sums.noise, share * host.sums.grain
-    refit(patch)
+    table, host_of = pieces.facets.regions.table, pieces.host_of
+    first = len(table) - len(pieces.looks)
+    for i in range(first, len(table)):
+        patch, host, look, pattern = table[i], table[host_of[i]], pieces.looks[i - first], 0.0
+        if size_of(patch) == 0:
+            m = host.sums.moments
+            add_sample(patch.sums.moments, m.x / m.n, m.y / m.n, m.w / m.n, 1 / CELL_PIXELS)
+        share = size_of(patch) / size_of(host)
+        patch.sums.noise, patch.sums.grain = share * host.sums.noise, share * host.sums.grain
+        refit(patch)
+        for other in range(first, len(table)):
+            pattern += size_of(table[other]) * (host_of[other] == host_of[i] and other != i)
+        look.usual, look.pattern = (
+            look.count * limits[host_of[i]],
+            look.count * pattern / size_of(host),
+        )

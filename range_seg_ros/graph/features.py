@@ -16,7 +16,7 @@ from range_seg_ros.kernels.records import add_record, clear_record, write_number
 from range_seg_ros.kernels.vectors import dot, length, minus, plus, scaled, unit, vector
 from range_seg_ros.sensing.grid import CELL_PIXELS
 
-NODE_FEATURES, _SEAM_FEATURES, _RELATION_FEATURES, FRAME_FEATURES = 43, 29, 28, 3
+NODE_FEATURES, _SEAM_FEATURES, _RELATION_FEATURES, FRAME_FEATURES = 44, 29, 28, 3
 PAIR_FEATURES = 2 * NODE_FEATURES + _SEAM_FEATURES + _RELATION_FEATURES + FRAME_FEATURES
 
 _MILLIMETRES = 0.004  # metres below which a height counts in proportion, and above in octaves
@@ -84,6 +84,7 @@ def _as_patch(node: Record) -> tuple[float, ...]:
     patches, share = node.patches, 1 / max(node.patches.count, 1e-9)
     return (
         patches.count / node.sums.count,
+        patches.panel / node.sums.count,
         squashed(patches.rise * share),
         squashed(patches.rise * np.sqrt(share) / 5),
         log2(patches.contrast * share + 0.1),

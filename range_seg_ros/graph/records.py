@@ -32,6 +32,7 @@ SAMPLE_SUMS = sums_dtype(
 # Over the samples of the patches that only colour sets apart from their facets.
 PATCH_SUMS = sums_dtype(
     "count"
+    " panel"  # those of panels, which dark lines set apart
     " rise"  # over the facet round them, in deviations of the noise
     " contrast"  # with the facet's colour there, in octaves
     " hue"  # the part of that which is not light

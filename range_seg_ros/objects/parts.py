@@ -15,7 +15,6 @@ from range_seg_ros.kernels.arrays import ByteImage, Ints, Records
 from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.records import add_record
 from range_seg_ros.surfaces.facets import Facets
-from range_seg_ros.surfaces.pixels import pixels_of
 from range_seg_ros.surfaces.view import View
 
 
@@ -37,9 +36,12 @@ class Parts(NamedTuple):
 def survey_frame(view: View, facets: Facets, boundaries: ByteImage) -> Survey:
     working, cell_map = view.working, view.cell_map
     pieces, color = whole_facets(facets), NO_COLOR
-    if working.color is not None and agrees(working.color, boundaries, cell_map.grid.pitch):
-        color = working.color
-        pieces = cut_patches(color, pixels_of(working, cell_map.noise), cell_map, facets)
+    if working.color is not None and view.given.color is not None:
+        if agrees(working.color, boundaries, cell_map.grid.pitch):
+            color, pieces = (
+                working.color,
+                cut_patches(view, (view.given.color, working.color), facets),
+            )
     measured = measure_graph(working, cell_map, pieces.facets, boundaries, color)
     if len(pieces.looks):
         _add_looks(pieces.looks, measured.graph.nodes[-len(pieces.looks) :])

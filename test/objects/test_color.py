@@ -6,6 +6,7 @@ from block_scenes import block, from_above, matched, table_with
 
 from range_seg_ros import Camera, Pipeline
 from range_seg_ros.evaluation.everyday import everyday
+from range_seg_ros.evaluation.object_scores import found_whole, match_objects
 from range_seg_ros.evaluation.rendering import render
 from range_seg_ros.evaluation.scorecard import evaluate
 
@@ -29,6 +30,16 @@ def test_things_too_flat_for_depth_are_found_by_their_colour():
     result = Pipeline().process(depth, CAMERA, color=color)
     assert len(result.object_list) == 3
     assert np.mean((result.objects > 0) == (truth > 0)) > 0.997
+
+
+def test_flush_cartons_are_parted_by_the_dark_gaps_between_them():
+    tops = [(0.3 * x, 0.2 * y, 0.3, 0.2, 0.25) for x in (-1, 0, 1) for y in (-0.5, 0.5)]
+    depth, truth = from_above(CAMERA, 1.8, tops, 0.002)
+    color = np.where(truth[..., None] > 0, (170, 135, 95), (120, 120, 125))
+    color[(np.roll(truth, 1, 0) != truth) | (np.roll(truth, 1, 1) != truth)] = (70, 55, 40)
+    assert len(Pipeline().process(depth, CAMERA).object_list) == 1
+    result = Pipeline().process(depth, CAMERA, color=grainy(color))
+    assert len(found_whole(match_objects(truth, result.objects, depth > 0))) == 6
 
 
 def test_print_and_a_patterned_table_split_and_invent_nothing():
