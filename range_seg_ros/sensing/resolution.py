@@ -26,6 +26,7 @@ _PATCHES, _PATCH = 64, 12  # how many squares are searched for scattered depth, 
 _DENSEST = 0.6  # share of pixels with depth, above which cells can be fitted as they are
 _SCATTERED = 0.5  # share of the measured pixels that have a hole to their right or below
 _SAME_SURFACE = 0.04  # share of the depth, per pixel of the factor, within which a label passes on
+_SAME_BLOCK = 0.02  # share of the depth; any block holds about four real samples at most
 _SMALLEST_HALVED = 300_000  # pixels
 _USUAL_FOCAL = 600.0  # pixels; a longer lens than this needs less growth to be oversampled
 _OVERSAMPLED = 0.5  # the growth of the noise from 16 to 32 pixels from which it is
@@ -173,7 +174,7 @@ def _reduce_by(factor: int, inverse: FloatImage, reduction: Reduction, small: Fl
             for j in range(factor):
                 for i in range(factor):
                     w = inverse[top + j, left + i]
-                    counts = single(w >= nearest * single(1 - _SAME_SURFACE * factor / 4))
+                    counts = single(w >= nearest * single(1 - _SAME_BLOCK))
                     total, count = total + counts * (w - nearest), count + counts
             small[row, column] = nearest + total / count
 

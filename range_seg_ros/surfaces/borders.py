@@ -27,6 +27,8 @@ _AMBIGUOUS = 4.0  # deviations between two surfaces under which depth cannot tel
 _DISTINCT = 1.0  # deviations between them at the smaller one's middle that make a crease
 _MOST_CANDIDATES = 4
 _DOWN, _ACROSS = np.indices((CELL, CELL), np.float32) - np.float32((CELL - 1) / 2)
+# As bits, all of a cell's pixels, then the half or quarter of them that faces each neighbour.
+_FACING = (0xFFFF, 0x3333, 0xCCCC, 0x00FF, 0xFF00, 0x0033, 0x00CC, 0x3300, 0xCC00)
 _FOUR_TIMES = np.uint64(0x0001000100010001)  # a label times this is a cell's row of pixels
 
 
@@ -99,13 +101,16 @@ def _crease_side(one: Record, other: Record, sigma: Scalar) -> float:
 
 
 @helper
-def _list_candidates(owner: CellInts, cell: int, stride: int, nearby: _Nearby) -> int:
-    """List the regions in and around a cell, its own first."""
-    found = 0
-    up, down = cell - stride, cell + stride
-    for place in (cell, cell - 1, cell + 1, up, down, up - 1, up + 1, down - 1, down + 1):
+def _list_candidates(
+    owner: CellInts, cell: int, stride: int, measured: int, nearby: _Nearby
+) -> int:
+    """List a cell's region, and those around it that no gap in its `measured` pixels holds off."""
+    found, up, down = 0, cell - stride, cell + stride
+    places = cell, cell - 1, cell + 1, up, down, up - 1, up + 1, down - 1, down + 1
+    for k in range(len(places)):
+        place = places[k]
         region = owner[place]
-        known = region == 0
+        known = (region == 0) | (measured & _FACING[k] == 0)
         for j in range(_MOST_CANDIDATES):  # a fixed count, which leaves no branch to mispredict
             known |= (j < found) & (nearby.region[j] == region)
         nearby.region[found], nearby.cell[found] = region, place
@@ -155,7 +160,6 @@ def _relabel(
     (height, width), (labels, loose), waiting = inverse.shape, outputs, 0
     for rim in range(rims.size):
         cell = signed(rims[rim])
-        found = _list_candidates(regions.owner, cell, cell_map.grid.stride, nearby)
         top, left = corner_of(cell_map.grid, cell)
         whole = top + CELL <= height and left + CELL <= width
         for lane in range(0 if whole else CELL_PIXELS):
@@ -163,6 +167,8 @@ def _relabel(
             inside = v < height and u < width
             nearby.inverse[lane // CELL, lane % CELL] = inverse[v, u] if inside else 0
         w = load_cell(inverse, top, left) if whole else load_cell(nearby.inverse, 0, 0)
+        measured = as_bits(spread(0) < w)
+        found = _list_candidates(regions.owner, cell, cell_map.grid.stride, measured, nearby)
         best, close = _choose(cell_map, regions, cell, nearby, found, w)
         if whole:
             store_cell(labels, top, left, best)
@@ -171,9 +177,7 @@ def _relabel(
             for v in range(top, min(top + CELL, height)):
                 for u in range(left, min(left + CELL, width)):
                     labels[v, u] = nearby.labels[v - top, u - left]
-        in_doubt = as_bits(spread(0) < w) & (
-            as_bits(best < 0.5) | close * (regions.owner[cell] == 0)
-        )
+        in_doubt = measured & (as_bits(best < 0.5) | close * (regions.owner[cell] == 0))
         while in_doubt:
             lane = lowest_bit(in_doubt)
             loose[waiting] = (top + (lane >> 2)) * width + left + (lane & 3)

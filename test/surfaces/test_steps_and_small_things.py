@@ -69,7 +69,7 @@ def test_each_tread_of_a_flight_of_stairs_is_a_surface(rise, pitch, sigma):
     assert len({commonest(labels, faces == top_of(i)) for i in range(1, 6)}) == 5
 
 
-@pytest.mark.parametrize("gap", [0.01, 0.02, 0.03])
+@pytest.mark.parametrize("gap", [0.008, 0.009, 0.01, 0.02, 0.03])
 def test_boxes_of_one_height_stay_apart_over_a_floor_without_depth(gap):
     corners = [(i * (0.15 + gap) - 0.25, j * (0.15 + gap) - 0.15) for i in range(3) for j in (0, 1)]
     blocks = [[(x, -0.1, z), (x + 0.15, 0, z + 0.15)] for x, z in corners]
