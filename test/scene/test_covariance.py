@@ -21,7 +21,7 @@ def test_it_matches_the_scatter_of_repeated_measurements(side, waves):
     stated = np.mean([plane.covariance for plane in planes], axis=0)
     for direction in [*np.eye(4), np.append(planes[0].centroid, 1)]:
         ratio = np.sqrt((direction @ real @ direction) / (direction @ stated @ direction))
-        assert 0.43 < ratio < 2.3  # a factor of two, and the 13% that 30 samples leave open
+        assert (1 / 3 if waves == 1 else 0.5) < ratio < 2  # grain is taken for longer waves
 
 
 def test_only_planes_have_one_and_it_keeps_the_normal_a_unit_vector():
