@@ -13,7 +13,9 @@ NUMPY := $(shell $(PYTHON) -c "import numpy; print(numpy.__version__[0])")
 BESIDE_ROS := "numpy==$(NUMPY).*" "opencv-python-headless<5"
 else
 VENV ?= .venv
-EXTRAS := test,lint,ros
+EXTRAS := test,lint,ros,messages
+# The wheels lack tf2_msgs and vision_msgs. Without CMake, the tests that need them are skipped.
+MESSAGES := $(if $(shell command -v cmake),$(VENV)/messages)
 endif
 
 READY := $(VENV)/installed
@@ -23,12 +25,15 @@ READY := $(VENV)/installed
 demo: $(READY)
 	$(VENV)/bin/python -m range_seg_ros.ros.demo
 
-# The pytest plugins of a sourced ROS fail to load in newer versions of pytest.
-test: $(READY)
+# The pytest plugins of a sourced ROS fail to load in newer versions of pytest. The last run compiles
+# the kernels again, so that an index outside an array is an error.
+test: $(READY) $(MESSAGES)
 	$(VENV)/bin/python -m ruff format --check
 	$(VENV)/bin/python -m ruff check
 	$(VENV)/bin/python -m mypy
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(VENV)/bin/python -m pytest
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 NUMBA_BOUNDSCHECK=1 \
+		$(VENV)/bin/python -m pytest test/test_pipeline.py -k any_array
 
 # Rewrites the two files that come from the parameter declarations.
 docs: $(READY)
@@ -36,6 +41,10 @@ docs: $(READY)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info
+
+$(VENV)/messages: $(READY) test/build_messages.py
+	$(VENV)/bin/python test/build_messages.py
+	touch $@
 
 $(READY): setup.py requirements.txt
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)

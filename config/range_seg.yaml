@@ -23,6 +23,16 @@
     # frame has optical in its name. (auto, by_name, optical, x_forward)
     frame_axes: auto
 
+    # A fixed frame whose z points up, such as base_link. With it, /tf and /tf_static give each
+    # frame's pose, and workspace and detections are in it. (any)
+    target_frame: ""
+
+    # Also read color/image, registered to the depth or not. (true, false)
+    use_color: false
+
+    # For how long the node holds a frame whose transform, colour or mask is late. (0 to 600 s)
+    max_wait: 0.3
+
     # Become active at start-up. false leaves the transitions to a lifecycle manager. (true,
     # false)
     autostart: true

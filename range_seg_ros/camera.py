@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+RAY_TABLE_DEGREE = 7
+
 _MOST_COEFFICIENTS = 14  # OpenCV's longest model
 _FISHEYE_COEFFICIENTS = 4
 
@@ -15,6 +17,9 @@ class Camera:
     `depth_scale` is metres per unit; left out, integers are millimetres and floats are metres.
     `distortion` is `k1 k2 p1 p2 k3 k4 k5 k6`, missing values being 0, or `k1 k2 k3 k4` of the
     equidistant model if `fisheye` is set.
+
+    `ray_table` serves a cloud that no lens model explains. It holds three polynomials in
+    `(v - cy) / fy` and `(u - cx) / fx`, for the x, y and z of the direction of pixel (u, v).
     """
 
     fx: float
@@ -24,6 +29,7 @@ class Camera:
     depth_scale: float | None = None
     distortion: Sequence[float] = ()
     fisheye: bool = False
+    ray_table: Sequence[float] = ()
 
     def __post_init__(self) -> None:
         for name in ("fx", "fy", "cx", "cy"):
@@ -50,6 +56,10 @@ class Camera:
                 f"distortion has {len(coefficients)} coefficients; this lens model takes {most}"
             )
         object.__setattr__(self, "distortion", tuple(coefficients))
+        table = tuple(_finite("ray_table", value) for value in self.ray_table)
+        if len(table) not in (0, length := 3 * (RAY_TABLE_DEGREE + 1) ** 2):
+            raise ValueError(f"ray_table has {len(table)} numbers, but it takes {length}")
+        object.__setattr__(self, "ray_table", table)
 
 
 def _finite(name: str, value: float) -> float:

@@ -38,7 +38,8 @@ def _declare_run(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="INPUT",
-        help="a depth image (PNG, TIFF, EXR, PFM, PGM, .npy, .npz), a bag, or a folder of either",
+        help="a depth image (PNG, TIFF, EXR, PFM, PGM, .npy, .npz), an organized cloud (.pcd), "
+        "a bag, or a folder of these",
     )
     parser.add_argument(
         "-j", "--jobs", type=_jobs, default=1, metavar="N",
@@ -47,6 +48,7 @@ def _declare_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
     _declare_output(parser)
     _declare_input(parser)
+    _declare_side_inputs(parser)
 
 
 def _declare_output(parser: argparse.ArgumentParser) -> None:
@@ -84,7 +86,7 @@ def _declare_input(parser: argparse.ArgumentParser) -> None:
     camera("--camera", type=Path, metavar="FILE", help="a ROS calibration YAML, or JSON")
     camera("--info-topic", metavar="TOPIC", help="a bag's CameraInfo, if not beside its depth")
     add = group.add_argument
-    add("--topic", help="a bag's depth topic, if it has several")
+    add("--topic", help="a bag's depth topic or organized cloud, if it has several")
     add(
         "--depth-scale",
         type=_scale,
@@ -96,6 +98,25 @@ def _declare_input(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="a folder's images are a recording: keep ids from frame to frame, as for bags",
     )
+
+
+def _declare_side_inputs(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "colour, pose and mask",
+        "NAME.color.jpg or .png and NAME.pose.txt are read where they lie beside an image.",
+    )
+    color = group.add_mutually_exclusive_group().add_argument
+    color("--color-topic", metavar="TOPIC", help="a bag's colour images, registered or not")
+    color("--no-color", action="store_true", help="use depth alone")
+    group.add_argument(
+        "--target-frame",
+        default="",
+        metavar="FRAME",
+        help="the fixed frame, in which a bag's /tf gives each frame's pose",
+    )
+    mask = group.add_mutually_exclusive_group().add_argument
+    mask("--mask", type=Path, metavar="FILE", help="a picture, not black on pixels to ignore")
+    mask("--mask-topic", metavar="TOPIC", help="a bag's mono8 masks, not 0 on pixels to ignore")
 
 
 def _declare_settings(parser: argparse.ArgumentParser) -> None:

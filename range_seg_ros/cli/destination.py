@@ -49,12 +49,32 @@ class _Record:
         """The names that its results start with. That of numbered frames ends in a slash."""
         return {*(self.frames or [f"{self.name}/"]), *[self.name] * bool(self.whole_files)}
 
+    def save(self, folder: Path) -> None:
+        write_whole(folder / self.file_name, json.dumps(asdict(self)).encode())
+
+    def split(self, subjects: set[str]) -> tuple["_Record", "_Record | None"]:
+        """Its part that is about these subjects, and the rest if there is any."""
+        rest = [frame for frame in self.frames if frame not in subjects]
+        if not rest:
+            return self, None
+        # A folder's bag and video belong to none of its images alone.
+        is_ours = self.name in subjects
+        ours, theirs = (self.whole_files, []) if is_ours else ([], self.whole_files)
+        named = [frame for frame in self.frames if frame in subjects]
+        return (
+            replace(
+                self, frames=named, frame_files=self.frame_files * bool(named), whole_files=ours
+            ),
+            replace(self, frames=rest, whole_files=theirs),
+        )
+
 
 class _Folder:
     """What is in one folder before the run, by subject."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.subjects: set[str] = set()  # of the new run
         self.records: dict[str, list[_Record]] = defaultdict(list)
         self._files: dict[tuple[str, str], list[Path]] = defaultdict(list)
         for file in path.iterdir() if path.is_dir() else ():
@@ -70,6 +90,10 @@ class _Folder:
                     name, *kind = file.name.rsplit(".", dots)
                     for subject in {name, FRAME_NUMBER.sub("/", name)}:
                         self._files[subject, ".".join(kind)].append(file)
+
+    def records_of(self, record: _Record) -> list[_Record]:
+        """The earlier ones that share a subject with it."""
+        return list({id(r): r for s in record.subjects for r in self.records.get(s, ())}.values())
 
     def results_of(self, record: _Record) -> set[Path]:
         subjects = record.frames or [f"{record.name}/"]
@@ -92,12 +116,18 @@ class Destination:
         self._records: dict[Path, _Record] = {}
         self._outdated: dict[Path, set[Path]] = {}
         self._kept: dict[Path, set[Path]] = {}
+        self._remainders: dict[Path, list[_Record]] = {}  # of earlier runs, about other inputs
         self._removed: set[Path] = set()
         self._lock = threading.Lock()
         folders = {path: _Folder(path) for path in {r.name.parent for r in recordings}}
         for recording in recordings:
             record = self._records[recording.name] = _record(recording, products, settings)
-            self._settle(recording.name, record, folders[recording.name.parent], overwrite, resume)
+            folder = folders[recording.name.parent]
+            folder.subjects |= record.subjects
+            if recording.is_whole_folder:  # images that have since left it are its own too
+                folder.subjects.update(*(earlier.frames for earlier in folder.records_of(record)))
+        for name, record in self._records.items():
+            self._settle(name, record, folders[name.parent], overwrite, resume)
 
     def has(self, recording: Recording, suffix: str, index: int | None = None) -> bool:
         """Whether an interrupted run has left this result whole."""
@@ -111,6 +141,8 @@ class Destination:
             # Once only: another recording may since have written a result of that name.
             outdated = self._outdated[recording.name] - self._removed
             self._removed |= outdated
+            for record in self._remainders[recording.name]:
+                record.save(folder)
             for path in sorted(outdated, reverse=True):  # the hidden records go last
                 _remove(path)
             self._save(recording, finished=False)
@@ -120,17 +152,18 @@ class Destination:
         self._save(recording, finished=True)
 
     def _save(self, recording: Recording, finished: bool) -> None:
-        record = replace(self._records[recording.name], finished=finished)
-        write_whole(recording.name.with_name(record.file_name), json.dumps(asdict(record)).encode())
+        replace(self._records[recording.name], finished=finished).save(recording.name.parent)
 
     def _settle(
         self, name: Path, ours: _Record, folder: _Folder, overwrite: bool, resume: bool
     ) -> None:
-        earlier = {id(r): r for s in ours.subjects for r in folder.records.get(s, ())}.values()
+        earlier = folder.records_of(ours)
         same = next((r for r in earlier if replace(r, finished=False) == ours), None)
         # More outputs of the same input and settings belong with those that are there.
         others = [r for r in earlier if (r.inputs, r.settings) != (ours.inputs, ours.settings)]
-        in_the_way = folder.results_of(ours).union(*map(folder.results_of, others))
+        parts = [record.split(folder.subjects) for record in others]
+        in_the_way = folder.results_of(ours).union(*(folder.results_of(part) for part, _ in parts))
+        self._remainders[name] = [rest for _, rest in parts if rest]
         self._kept[name] = set()
         self._outdated[name] = {folder.path / record.file_name for record in others}
         if resume and same:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from threading import Event
 
+from numpy.typing import NDArray
+
 from range_seg_ros.cli.console import OUT_OF_MEMORY, counted
 from range_seg_ros.cli.destination import Destination
 from range_seg_ros.cli.overlap import read_ahead
@@ -33,6 +35,7 @@ class Job:
     destination: Destination
     report: Report
     stop: Event
+    mask: NDArray | None = None  # for every frame
 
     def run(self, recording: Recording) -> None:
         """Segment a recording. Errors go to the report, and keep the frames done so far."""
@@ -115,13 +118,17 @@ class Job:
         if not frame.follows:
             pipeline.reset()
         with naming(frame.source):
-            result = pipeline.process(frame.depth, frame.camera)
+            result = self._as_asked(frame).through(pipeline)
         # Lazy outputs are computed here, in frame order; the writers' threads then only read.
         # A replayed frame computes them too, as they may carry history.
         for output in self.products.outputs:
             _compute(result, output)
         self.report.frame_done(time.perf_counter() - started)
         return result
+
+    def _as_asked(self, frame: DepthFrame) -> DepthFrame:
+        color = None if self.options.use_color is False else frame.color
+        return replace(frame, color=color, mask=frame.mask if self.mask is None else self.mask)
 
 
 def _compute(result: Result, output: str) -> object:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from range_seg_ros.cli.console import counted
@@ -26,6 +27,8 @@ class Recording:
     images: list[Path] = field(default_factory=list)
     image_names: list[str] = field(default_factory=list)  # none if the frames are numbered
     count: int = 0  # of the frames in the images
+    is_whole_folder: bool = False  # whether the user named their folder, and not the images
+    shared_inputs: list[Path] = field(default_factory=list)  # which all recordings read
 
     def result_path(self, suffix: str, index: int | None = None) -> Path:
         """Where a result of the whole recording goes, or that of one of its frames."""
@@ -36,9 +39,10 @@ class Recording:
 
     def input_files(self) -> list[Path]:
         """The files that its results depend on, where they exist."""
+        files = [*self.images, *chain.from_iterable(map(folders.side_inputs, self.images))]
         if self.bag:
-            return list(folders.bag_files(self.bag).values()) if self.bag.is_dir() else [self.bag]
-        return [*self.images, *map(folders.camera_file, self.images)]
+            files = list(folders.bag_files(self.bag).values()) if self.bag.is_dir() else [self.bag]
+        return files + self.shared_inputs
 
 
 def plan_recordings(inputs: Sequence[Path], out: Path, report: Report) -> list[Recording]:
@@ -60,6 +64,7 @@ def plan_recordings(inputs: Sequence[Path], out: Path, report: Report) -> list[R
         else:
             recordings.append(Recording(out / place / names[path], bag=path))
     taken = {str(recording.name).casefold() for recording in recordings}
+    named = set(map(_absolute, inputs))
     for (folder, place), unordered in by_folder.items():
         images = folders.in_order(unordered)
         name = names[images[0]] if len(images) == 1 else folder.name or "images"
@@ -67,7 +72,10 @@ def plan_recordings(inputs: Sequence[Path], out: Path, report: Report) -> list[R
             name += "_"
         taken.add(str(out / place / name).casefold())
         image_names = [names[image] for image in images]
-        recordings.append(Recording(out / place / name, None, images, image_names, len(images)))
+        is_whole = not named.isdisjoint([folder, *folder.parents])
+        recordings.append(
+            Recording(out / place / name, None, images, image_names, len(images), is_whole)
+        )
     return recordings
 
 
@@ -76,7 +84,9 @@ def _find(inputs: Sequence[Path], report: Report) -> dict[Path, Path]:
     places: dict[Path, tuple[Path, Path]] = {}
     # `frames/*` brings these along.
     beside = folders.companions(inputs)
-    beside |= {folders.camera_file(path) for path in inputs if folders.is_image(path)}
+    beside |= {
+        side for path in filter(folders.is_image, inputs) for side in folders.side_inputs(path)
+    }
     for given in inputs:
         path = given.parent if given.name == "metadata.yaml" else given
         if not given.exists():
@@ -112,6 +122,7 @@ def _folder_content(folder: Path, report: Report) -> list[Path]:
         else:
             passed_over.append(path)
     _name_passed_over(passed_over, report)
+    found = found or folders.in_order(list(folder.glob("[!.]*.points.pcd")))  # earlier results
     if not found:
         raise ValueError(f"{folder}: holds no {_IMAGES} and no bags")
     return found

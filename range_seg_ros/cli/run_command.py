@@ -4,6 +4,7 @@ import signal
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from threading import Event
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
@@ -17,8 +18,10 @@ from range_seg_ros.cli.writers import Products
 from range_seg_ros.config import Config
 from range_seg_ros.io.camera_files import read_calibration
 from range_seg_ros.io.camera_info import Calibration
+from range_seg_ros.io.color_images import decode_mask_picture
+from range_seg_ros.io.file_errors import naming
 from range_seg_ros.io.output_kinds import BAG_SUFFIX, OUTPUT_KINDS, VIDEO_SUFFIX
-from range_seg_ros.io.sources import SourceOptions
+from range_seg_ros.io.sources import SourceOptions, stream_options
 from range_seg_ros.pipeline import warm_up
 
 _MOST_WRITERS = 6  # threads; encoding a frame takes about this many times as long as segmenting it
@@ -28,6 +31,11 @@ def run(arguments: Namespace, config: Config) -> int:
     report = Report(arguments.quiet)
     options = _source_options(arguments)
     recordings = plan_recordings(arguments.inputs, arguments.out, report)
+    mask = None
+    if arguments.mask:
+        with naming(arguments.mask):
+            mask = decode_mask_picture(arguments.mask.read_bytes())
+        recordings = [replace(each, shared_inputs=[arguments.mask]) for each in recordings]
     jobs = min(effective_n_jobs(arguments.jobs), len(recordings))
     products = _products(arguments, jobs)
     with sole_writer(arguments.out, report.warn):
@@ -38,7 +46,7 @@ def run(arguments: Namespace, config: Config) -> int:
         if not options.sequence and any(recording.count > 1 for recording in recordings):
             report.say("each image is segmented on its own; --sequence keeps ids through them")
         with _stop_on_signals() as stop:
-            job = Job(config, options, products, destination, report, stop)
+            job = Job(config, options, products, destination, report, stop, mask)
             # The kernels and codecs release the GIL, so threads use the cores with one start-up.
             Parallel(jobs, backend="threading", batch_size=1)(map(delayed(job.run), recordings))
     report.finish(arguments.out, jobs)
@@ -53,13 +61,22 @@ def _source_options(arguments: Namespace) -> SourceOptions:
         calibration = read_calibration(arguments.camera)
     elif arguments.intrinsics:
         calibration = Calibration.from_camera(Camera(*arguments.intrinsics))
-    return SourceOptions(
-        calibration,
-        arguments.depth_scale or arguments.stream["depth_scale"] or None,
-        {"true": True, "false": False}.get(arguments.stream["rectified"]),
-        arguments.topic,
-        arguments.info_topic,
-        arguments.sequence,
+    stream = stream_options(arguments.stream)
+    return replace(
+        stream,
+        calibration=calibration,
+        depth_scale=arguments.depth_scale or stream.depth_scale,
+        topic=arguments.topic,
+        info_topic=arguments.info_topic,
+        sequence=arguments.sequence,
+        target_frame=arguments.target_frame.strip().lstrip("/") or stream.target_frame,
+        use_color=False
+        if arguments.no_color
+        else True
+        if arguments.color_topic
+        else stream.use_color,
+        color_topic=arguments.color_topic,
+        mask_topic=arguments.mask_topic,
     )
 
 
@@ -67,7 +84,7 @@ def _products(arguments: Namespace, jobs: int) -> Products:
     kinds = [OUTPUT_KINDS[name] for name in arguments.outputs]
     files = () if arguments.no_files else tuple(file for kind in kinds for file in kind.files)
     bag = arguments.bag or arguments.bag_storage
-    topics = tuple(kind.topic for kind in kinds if bag and kind.topic)
+    topics = tuple(topic for kind in kinds for topic in kind.topics if bag)
     if bag and not topics:
         raise ValueError("the node has no topic for normals, so the bag needs other --outputs")
     if not (files or topics or arguments.video):

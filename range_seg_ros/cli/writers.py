@@ -42,7 +42,8 @@ def result_writer(recording: Recording, products: Products, rate: float) -> Iter
             from range_seg_ros.io.result_bag import bag_writer
 
             path = recording.result_path(BAG_SUFFIX)
-            lanes.append(_open_lane(stack, bag_writer(path, products.topics, products.bag_storage)))
+            writer = bag_writer(path, products.topics, products.bag_storage, recording.bag)
+            lanes.append(_open_lane(stack, writer))
         if VIDEO_SUFFIX in products.whole_files:
             from range_seg_ros.io.result_video import video_writer
 

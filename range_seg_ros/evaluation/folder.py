@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,11 +15,11 @@ from range_seg_ros.io.camera_files import read_camera
 from range_seg_ros.io.file_errors import naming
 from range_seg_ros.io.folders import frame_name, natural_order
 from range_seg_ros.io.image_files import encode_image, read_depth, read_image
+from range_seg_ros.io.side_files import check_same_size, read_color, read_pose
 from range_seg_ros.io.whole_files import write_whole
 from range_seg_ros.io.yaml_files import read_mapping, refuse_misspelt
 
 _TRUE_IMAGES = ("surfaces", "objects", "boundary", "support", "foreground", "roles")
-_LONGEST_POSE = 4096  # bytes
 
 
 def depth_files(folder: Path) -> list[Path]:
@@ -52,11 +51,7 @@ def read_sample(depth_file: Path) -> Sample:
             truth[kind] = _checked(path, read_image(path), depth.shape)
     if (path := depth_file.with_name(f"{name}.exact.npy")).exists():
         truth["exact_depth"] = _checked(path, read_depth(path), depth.shape)
-    if (path := depth_file.with_name(f"{name}.pose.txt")).exists():
-        truth["pose"] = _read_pose(path)
-    for path in (depth_file.with_name(f"{name}.color.{suffix}") for suffix in ("jpg", "png")):
-        if path.exists():
-            truth["color"] = _read_color(path, depth.shape)
+    truth |= {"pose": read_pose(depth_file), "color": read_color(depth_file, depth.shape)}
     return Sample(name, depth, camera, **truth)
 
 
@@ -73,7 +68,7 @@ def write_sample(folder: Path, sample: Sample) -> None:
         "starts_sequence": sample.starts_sequence,
         "shapes": {label: shape._asdict() for label, shape in sample.shapes.items()},
     }
-    del description["fisheye"]
+    del description["fisheye"], description["ray_table"]
     files = {"json": json.dumps(description).encode()}
     for kind in (*_TRUE_IMAGES, "depth"):
         if (image := getattr(sample, kind)) is not None:
@@ -132,36 +127,9 @@ def _checked(path: Path, image: NDArray, shape: tuple[int, ...]) -> NDArray:
             if (image[..., :3] != image[..., :1]).any():
                 raise ValueError("the image is in colour; save the labels as 8- or 16-bit grey")
             image = image[..., 0]  # image editors save grey as three equal channels
-        _check_size(image, shape)
+        check_same_size(image, shape)
         if path.suffix == ".png" and image.dtype not in (np.uint8, np.uint16):
             raise ValueError(f"the image holds {image.dtype}; save it as 8- or 16-bit grey")
         if path.name.endswith(".boundary.png") and not np.isin(image, (0, EITHER, SURE)).all():
             raise ValueError(f"a true boundary holds only 0, {EITHER} (either) and {SURE} (sure)")
     return image
-
-
-def _check_size(image: NDArray, shape: tuple[int, ...]) -> None:
-    if image.shape[:2] != shape:
-        raise ValueError(
-            f"the image is {image.shape[1]}x{image.shape[0]}, "
-            f"but its depth image is {shape[1]}x{shape[0]}"
-        )
-
-
-def _read_color(path: Path, shape: tuple[int, ...]) -> NDArray:
-    with naming(path):
-        content = np.fromfile(path, np.uint8)
-        image = cv2.imdecode(content, cv2.IMREAD_COLOR) if content.size else None
-        if image is None:
-            raise ValueError("the picture is corrupt or cut short")
-        _check_size(image, shape)
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
-
-
-def _read_pose(path: Path) -> NDArray:
-    with naming(path), path.open(encoding="utf-8-sig") as file:
-        numbers = np.array(file.read(_LONGEST_POSE).replace(",", " ").split(), float)
-        pose = numbers.reshape(4, 4) if numbers.size == 16 else np.zeros((4, 4))
-        if not (np.isfinite(pose).all() and abs(np.linalg.det(pose) - 1) < 0.1):
-            raise ValueError("a pose is a rigid 4x4 matrix from camera to world: 16 numbers")
-    return pose

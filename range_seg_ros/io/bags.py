@@ -15,6 +15,7 @@ from rosbags.typesys import Stores, get_typestore
 from range_seg_ros.io.bag_parts import BagPart
 from range_seg_ros.io.cut_bags import Record
 from range_seg_ros.io.folders import bag_files
+from range_seg_ros.io.transforms import TF_MESSAGE
 from range_seg_ros.io.zstandard import ZSTD_MAGIC, zstd
 
 IMAGE = "sensor_msgs/msg/Image"
@@ -105,11 +106,25 @@ def deserialize(record: Record) -> Any:
         if record.is_ros1:
             body = _without_trailer(data) if record.type == IMAGE else data
             return _types(Stores.ROS1_NOETIC).deserialize_ros1(body, record.type)
-        if data[:4] == ZSTD_MAGIC:  # rosbag2's compression of single messages
-            data = zstd.ZstdDecompressor().decompress(data, _LONGEST_MESSAGE)
-        return _types(Stores.ROS2_HUMBLE).deserialize_cdr(data, record.type)
+        return _types(Stores.ROS2_HUMBLE).deserialize_cdr(_unpacked(data), record.type)
     except (*_CORRUPT, TypeError):
         raise ValueError(f"a message on {record.topic} is corrupt") from None
+
+
+def transforms_cdr(record: Record) -> bytes:
+    """A record of /tf or /tf_static, as ROS 2 serializes it."""
+    try:
+        if record.is_ros1:
+            return bytes(_types(Stores.ROS2_HUMBLE).ros1_to_cdr(record.data, TF_MESSAGE))
+        return bytes(_unpacked(record.data))
+    except _CORRUPT:
+        raise ValueError(f"a message on {record.topic} is corrupt") from None
+
+
+def _unpacked(data: bytes) -> bytes:
+    """Without rosbag2's compression of single messages."""
+    is_packed = data[:4] == ZSTD_MAGIC
+    return zstd.ZstdDecompressor().decompress(data, _LONGEST_MESSAGE) if is_packed else data
 
 
 def _without_trailer(image: bytes) -> memoryview:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.camera import Camera
+from range_seg_ros.io.payloads import Payload
 
 _SAME_SHAPE = 0.015  # relative; decimation filters pad the smaller image to a multiple of 4 pixels
 _OFF_CENTRE = 0.15  # of the image's size; real lenses stay within 0.05, a halved size gives 0.25
@@ -68,6 +69,23 @@ class Calibration:
         )
 
 
+def info_payload(camera: Camera, shape: tuple[int, ...]) -> Payload:
+    """The CameraInfo of this camera's images. It has no place for a table of rays."""
+    k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    model, length = ("plumb_bob", 5) if len(camera.distortion) <= 5 else ("rational_polynomial", 8)
+    if camera.fisheye:
+        model, length = "equidistant", 4
+    return {
+        "height": shape[0],
+        "width": shape[1],
+        "distortion_model": model,
+        "d": [*camera.distortion, *[0.0] * (length - len(camera.distortion))],
+        "k": k.ravel(),
+        "r": np.eye(3).ravel(),
+        "p": np.hstack([k, np.zeros((3, 1))]).ravel(),
+    }
+
+
 def looks_rectified(topic: str) -> bool:
     """Whether a topic's name says that its images are rectified, as `image_rect_raw` does."""
     return not {"rect", "rectified"}.isdisjoint(topic.replace("/", "_").split("_"))
@@ -84,6 +102,7 @@ class CameraFitter:
         self._warn = warn
         self._warned: set[str] = set()
         self._fitted: tuple[tuple, Camera] | None = None
+        self._scaled: tuple[tuple, Camera] | None = None
         self._unit_checked = False
 
     def camera_for(
@@ -94,17 +113,25 @@ class CameraFitter:
         depth_scale: float | None = None,
     ) -> Camera:
         """The Camera of this frame, or a ValueError if the calibration cannot be the frame's."""
-        key = (calibration, depth.shape, depth.dtype, rectified, depth_scale)
+        return self.with_unit(depth, self.lens_for(depth, calibration, rectified), depth_scale)
+
+    def lens_for(self, image: NDArray, calibration: Calibration, rectified: bool) -> Camera:
+        """The same for any image, without a word about its unit."""
+        key = (calibration, image.shape, image.dtype, rectified)
         if self._fitted is None or self._fitted[0] != key:
             camera = calibration.rectified if rectified else calibration.raw
-            if depth_scale is not None:
-                camera = replace(camera, depth_scale=depth_scale)
-            self._fitted = key, self._fit(camera, calibration, depth.shape[1], depth.shape[0])
+            self._fitted = key, self._fit(camera, calibration, image.shape[1], image.shape[0])
+        return self._fitted[1]
+
+    def with_unit(self, depth: NDArray, camera: Camera, depth_scale: float | None) -> Camera:
+        """The camera with this unit if one is given. A unit that cannot be right is warned of."""
+        key = (camera, depth.dtype, depth_scale)
+        if self._scaled is None or self._scaled[0] != key:
+            self._scaled = key, replace(camera, depth_scale=depth_scale or camera.depth_scale)
             self._unit_checked = False
-        camera = self._fitted[1]
         if not self._unit_checked:
-            self._unit_checked = self._check_unit(depth, camera)
-        return camera
+            self._unit_checked = self._check_unit(depth, self._scaled[1])
+        return self._scaled[1]
 
     def _fit(self, camera: Camera, calibration: Calibration, width: int, height: int) -> Camera:
         (bin_x, bin_y), (left, top, roi_width, roi_height) = calibration.binning, calibration.roi
@@ -117,7 +144,7 @@ class CameraFitter:
             sizes = f"the image is {width}x{height}, its calibration is for {stated[0]}x{stated[1]}"
             if 0 in stated or abs(width * stated[1] / (height * stated[0]) - 1) > _SAME_SHAPE:
                 raise ValueError(
-                    f"{sizes}, which has another shape; use the calibration of the depth image"
+                    f"{sizes}, which has another shape; use the calibration of this very image"
                 )
             self._warn_once(sizes, f"{sizes}; scaling the intrinsics to the image")
             across, down = width / stated[0], height / stated[1]

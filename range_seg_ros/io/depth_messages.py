@@ -35,7 +35,11 @@ def decode_depth(message: Any) -> NDArray:
     """
     if not hasattr(message, "format"):
         return _decode_raw(message)
-    return _decode_zstd(message) if message.format == "zstd" else _decode_compressed(message)
+    return (
+        _decode_raw(unpack_zstd(message))
+        if message.format == "zstd"
+        else _decode_compressed(message)
+    )
 
 
 def declared_encoding(message: Any) -> str:
@@ -62,9 +66,14 @@ def _check_encoding(encoding: str) -> None:
 
 def _decode_raw(message: Any) -> NDArray:
     _check_encoding(message.encoding)
+    pixel = np.dtype((">" if message.is_bigendian else "<") + _PIXEL_TYPES[message.encoding])
+    return pixel_rows(message, pixel).astype(pixel.newbyteorder("="), copy=False)
+
+
+def pixel_rows(message: Any, pixel: np.dtype) -> NDArray:
+    """A view of an Image's data, or a ValueError if its sizes do not agree."""
     width, height, step = int(message.width), int(message.height), int(message.step)
     check_size(width, height)
-    pixel = np.dtype((">" if message.is_bigendian else "<") + _PIXEL_TYPES[message.encoding])
     if step < width * pixel.itemsize:
         raise ValueError(
             f"step is {step} bytes, but a row of {width} {message.encoding} pixels takes "
@@ -75,8 +84,7 @@ def _decode_raw(message: Any) -> NDArray:
             f"data has {len(message.data)} bytes, but {height} rows with a step of {step} take "
             f"{step * height}; the publisher sent a cut image or a wrong size"
         )
-    rows: NDArray = np.ndarray((height, width), pixel, message.data, strides=(step, pixel.itemsize))
-    return rows.astype(pixel.newbyteorder("="), copy=False)
+    return np.ndarray((height, width), pixel, message.data, strides=(step, pixel.itemsize))
 
 
 def _packed_image(message: Any) -> SimpleNamespace:
@@ -94,11 +102,11 @@ def _packed_image(message: Any) -> SimpleNamespace:
     )
 
 
-def _decode_zstd(message: Any) -> NDArray:
+def unpack_zstd(message: Any) -> SimpleNamespace:
+    """The fields of the Image inside a message of the zstd transport."""
     if len(message.data) <= _ZSTD_HEADER.size:
         raise ValueError(f"the zstd image is cut short: it has {len(message.data)} bytes")
     image = _packed_image(message)
-    _check_encoding(image.encoding)
     check_size(image.width, image.height)
     if image.step > 8 * image.width + _MOST_PADDING:
         raise ValueError(f"the zstd image is corrupt: its step is {image.step} bytes")
@@ -111,7 +119,7 @@ def _decode_zstd(message: Any) -> NDArray:
         raise ValueError(f"the zstd image is corrupt ({error})") from None
     if not unpacker.eof:
         raise ValueError("the zstd image is cut short, or holds more than its header says")
-    return _decode_raw(image)
+    return image
 
 
 def _decode_compressed(message: Any) -> NDArray:

@@ -8,7 +8,7 @@ from pathlib import Path
 from range_seg_ros.io.file_errors import naming
 from range_seg_ros.io.output_kinds import BAG_SUFFIX, OUTPUT_KINDS
 
-IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".npy", ".npz", ".exr", ".pfm", ".pgm")
+IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".npy", ".npz", ".exr", ".pfm", ".pgm", ".pcd")
 _STORAGE_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _BAG_SUFFIXES = (".bag", ".bag.active", *_STORAGE_SUFFIXES)
 _NUMBERED_PART = re.compile(r"(.*)_(\d+)\.(db3|mcap)(\.zstd)?")
@@ -16,7 +16,7 @@ _NUMBERED_PART = re.compile(r"(.*)_(\d+)\.(db3|mcap)(\.zstd)?")
 _NOT_DEPTH = {f".{kind}" for kind in (*OUTPUT_KINDS, "boundary", "support", "color")}
 _NOTES = (".json", ".yaml", ".yml", ".txt", ".md", ".db3-wal", ".db3-shm", ".db3-journal")
 # Files that hold depth frames in a form that we do not read.
-_FOREIGN = (".pcd", ".h5", ".hdf5", ".mat", ".dpt", ".raw", ".oni", ".svo", ".svo2", ".zdf")
+_FOREIGN = (".h5", ".hdf5", ".mat", ".dpt", ".raw", ".oni", ".svo", ".svo2", ".zdf")
 _PNG_BIT_DEPTH = 24  # its place in the file
 _DECIMAL = r"\d+\.(\d+)(?![.\d]*\d)"
 
@@ -70,6 +70,20 @@ def frame_name(image: Path) -> str:
 def camera_file(image: Path) -> Path:
     """NAME.json, which may give the image's camera."""
     return image.with_name(f"{frame_name(image)}.json")
+
+
+def color_files(image: Path) -> list[Path]:
+    """The files that may hold the image's colour, the preferred one first."""
+    return [image.with_name(f"{frame_name(image)}.color.{kind}") for kind in ("png", "jpg", "jpeg")]
+
+
+def pose_file(image: Path) -> Path:
+    return image.with_name(f"{frame_name(image)}.pose.txt")
+
+
+def side_inputs(image: Path) -> list[Path]:
+    """The files beside an image that are read with it, where they exist."""
+    return [camera_file(image), *color_files(image), pose_file(image)]
 
 
 def is_side_file(path: Path) -> bool:

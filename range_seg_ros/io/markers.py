@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from colorsys import hsv_to_rgb
 from itertools import chain, islice
-from math import hypot
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.io.frame_axes import OPTICAL
 from range_seg_ros.io.payloads import Payload, Points
+from range_seg_ros.io.rotations import pose_payload, vector_payload
 from range_seg_ros.scene.preview import HUE_STEP
 
 if TYPE_CHECKING:
@@ -69,26 +69,9 @@ def _lines(group: str, label: int, lines: NDArray, colour: tuple, distance: floa
 
 def _box(thing: Any, turn: NDArray) -> Payload:
     return _marker("objects", thing.label, _CUBE, _colour(thing.label), _BOX_OPACITY) | {
-        "pose": {
-            "position": _xyz(*turn.dot(thing.center).tolist()),
-            "orientation": _quaternion(turn.dot(thing.rotation)),
-        },
-        "scale": _xyz(*(max(side, _THINNEST_BOX) for side in thing.size.tolist())),
+        "pose": pose_payload(turn @ thing.center, turn @ thing.rotation),
+        "scale": vector_payload(np.maximum(thing.size, _THINNEST_BOX)),
     }
-
-
-def _quaternion(rotation: NDArray) -> Payload:
-    """SciPy has this, but importing it would stall the stream at the first marker."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
-    # Each row is the quaternion times 4x, 4y, 4z or 4w. The longest is the most exact.
-    multiples = [
-        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
-        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
-        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
-        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
-    ]
-    length, (x, y, z, w) = max((hypot(*row), row) for row in multiples)
-    return {"x": x / length, "y": y / length, "z": z / length, "w": w / length}
 
 
 def _marker(group: str, label: int, shape: int, colour: tuple, opacity: float) -> Payload:
@@ -105,7 +88,3 @@ def _marker(group: str, label: int, shape: int, colour: tuple, opacity: float) -
 def _colour(label: int) -> tuple:
     """The label's hue in the preview, at full strength."""
     return hsv_to_rgb(label * HUE_STEP % 1, 1.0, 1.0)
-
-
-def _xyz(x: float, y: float, z: float) -> Payload:
-    return {"x": x, "y": y, "z": z}

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.io.clouds import coloured_points_payload, surfaces_payload
-from range_seg_ros.io.clouds import points_payload as points_payload
+from range_seg_ros.io.clouds import coloured_points_payload, objects_payload, surfaces_payload
+from range_seg_ros.io.detections import DETECTIONS, detections_payload
 from range_seg_ros.io.frame_axes import OPTICAL
 from range_seg_ros.io.markers import marker_payloads
 from range_seg_ros.io.payloads import Payload
+from range_seg_ros.io.sources import DepthFrame
 
 if TYPE_CHECKING:
     from range_seg_ros.result import Result
@@ -25,6 +26,10 @@ class Output(NamedTuple):
     message_type: str
     payload: Callable[..., Payload]  # of a result, and of a turn from frame_axes.TURNS
     per_pixel: bool = True  # whether its size grows with the image's
+    in_target_frame: bool = False  # if there is one
+
+    def frame_id(self, frame: DepthFrame) -> str:
+        return (self.in_target_frame and frame.target_frame) or frame.frame_id
 
 
 def image_payload(attribute: str, result: "Result", turn: NDArray = OPTICAL) -> Payload:
@@ -51,9 +56,12 @@ def _marker_array(result: "Result", turn: NDArray = OPTICAL) -> Payload:
 # In the order of sending, so that nothing waits behind the largest.
 OUTPUTS = {
     "surfaces": Output(_CLOUD, surfaces_payload, per_pixel=False),
+    "object_list": Output(_CLOUD, objects_payload, per_pixel=False),
     "labels": _image("labels"),
     "boundaries": _image("boundaries"),
     "objects": _image("objects"),
+    "detections": Output(DETECTIONS, detections_payload, per_pixel=False, in_target_frame=True),
+    "changes": _image("changes"),
     "markers": Output(_MARKERS, _marker_array, per_pixel=False),
     "edges": _image("edges"),
     "preview": _image("preview"),
@@ -61,4 +69,3 @@ OUTPUTS = {
     "points": Output(_CLOUD, coloured_points_payload),
 }
 IMAGE_TOPICS = [topic for topic, output in OUTPUTS.items() if output.message_type == _IMAGE]
-CLOUD_TOPICS = {topic: out.payload for topic, out in OUTPUTS.items() if out.message_type == _CLOUD}

@@ -40,6 +40,18 @@ STREAM_PARAMETERS: dict[str, Parameter] = {
         "unless the frame has optical in its name.",
         choices=("auto", "by_name", "optical", "x_forward"),
     ),
+    "target_frame": Parameter(
+        "",
+        "A fixed frame whose z points up, such as base_link. With it, /tf and /tf_static give each "
+        "frame's pose, and workspace and detections are in it.",
+    ),
+    "use_color": Parameter(False, "Also read color/image, registered to the depth or not."),
+    "max_wait": Parameter(
+        0.3,
+        "For how long the node holds a frame whose transform, colour or mask is late.",
+        unit="s",
+        limits=(0, 600),
+    ),
     "autostart": Parameter(
         True, "Become active at start-up. false leaves the transitions to a lifecycle manager."
     ),

@@ -6,6 +6,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from range_seg_ros.camera import Camera
+from range_seg_ros.io.camera_info import info_payload
 
 
 def depth_message(depth: NDArray, header: Header) -> Image:
@@ -20,14 +21,5 @@ def depth_message(depth: NDArray, header: Header) -> Image:
 
 
 def info_message(camera: Camera, shape: tuple[int, ...]) -> CameraInfo:
-    """For images of this shape, from a pinhole camera."""
-    k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-    return CameraInfo(
-        height=shape[0],
-        width=shape[1],
-        distortion_model="plumb_bob",
-        d=list(camera.distortion),
-        k=k.ravel(),
-        r=np.eye(3).ravel(),
-        p=np.hstack([k, np.zeros((3, 1))]).ravel(),
-    )
+    """For images of this shape."""
+    return CameraInfo(**info_payload(camera, shape))

@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from range_seg_ros.io.headers import frame_of
+
 Value = TypeVar("Value")
 
 _MOST_CAMERAS = 8  # remembered at once; a stream whose frame id keeps changing must not fill memory
-
-
-def frame_of(message: Any) -> str:
-    return str(message.header.frame_id).lstrip("/")  # ROS 1 allowed the slash
 
 
 def remember(by_frame: dict[str, Value], frame: str, value: Value) -> Value | None:

@@ -71,6 +71,9 @@ class Diagnostics:
             if was_dropping:  # a stream's first second often loses some
                 self._log(_why_dropping(period), now)
             return DiagnosticStatus.WARN, _why_dropping(period)
+        if settled and (trouble := receiver.side.color_trouble()):
+            self._log(trouble, now)
+            return DiagnosticStatus.WARN, trouble
         if period.timings:
             return DiagnosticStatus.OK, "Running"
         return DiagnosticStatus.OK, "No subscribers" if period.received else "Waiting for depth"
@@ -84,7 +87,7 @@ class Diagnostics:
                     + advice_on_loss(get_rmw_implementation_identifier())
                 )
             return f"{silent} {topics.no_image_advice(self._node)}"
-        if not receiver.calibrations:
+        if not (receiver.calibrations or receiver.reads_clouds):
             silent = f"No CameraInfo on {receiver.infos.topic}."
             if receiver.infos.count_publishers():
                 return f"{silent} It has a publisher, which has sent none since this node started."

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from range_seg_ros import pipeline
-from range_seg_ros.io import point_packing, rvl
+from range_seg_ros.io import point_packing, registration, rvl
 
 _STOP_POLL = 0.1  # seconds between looks at whether to give up
 
@@ -41,6 +41,7 @@ def load_kernels(say: Callable[[str], object], stopping: Callable[[], bool] = bo
 def _warm_up(before_compiling: Callable[[str], object]) -> None:
     pipeline.warm_up(before_compiling)
     rvl.warm_up()
+    registration.warm_up()
     point_packing.warm_up()
 
 

@@ -81,14 +81,15 @@ class _Server(threading.Thread):
             print(_NO_ROS.format(error=error), file=sys.stderr)
             return
         try:
+            from range_seg_ros.ros.arguments import with_decimals
             from range_seg_ros.ros.node import RangeSegNode
             from range_seg_ros.ros.transport import large_messages
         except ImportError as error:
             print(_NO_LIBRARY.format(error=error, python=sys.executable), file=sys.stderr)
             return
         try:
-            with large_messages():
-                rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+            with large_messages(), with_decimals(sys.argv) as arguments:
+                rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
                 node = RangeSegNode(lambda: self.stopping)
         except (ValueError, RuntimeError) as error:  # a bad argument, parameter or parameter file
             print(f"range_seg_node: {error}", file=sys.stderr)

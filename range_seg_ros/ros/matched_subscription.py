@@ -20,19 +20,29 @@ class Match(NamedTuple):
     latched: bool = False
 
 
+class Reading(NamedTuple):
+    """How a topic is read, whoever publishes it."""
+
+    queue: int = 10  # messages; only the newest are used, the rest are there to be counted
+    latched: bool | None = False  # None: if all of its publishers are
+    serialised: bool = False  # whether messages are handed over as bytes
+
+
 class MatchedSubscription:
-    """Reads the first candidate topic that is published, in a way that all its publishers serve."""
+    """Reads the first candidate topic that is published, in a way that all its publishers serve.
+
+    While there are no candidates, it reads nothing.
+    """
 
     def __init__(
         self,
         node: Node,
         candidates: Callable[[], Candidates],
         on_message: Callable[[waiting.Taken], None],
-        queue: int,
-        takes_latched: bool = False,
+        reading: Reading,
     ) -> None:
         self._node, self._candidates, self._on_message = node, candidates, on_message
-        self._queue, self._takes_latched = queue, takes_latched
+        self._reading = reading
         self.subscription: Any = None
         self.match: Match | None = None
 
@@ -41,11 +51,11 @@ class MatchedSubscription:
         return self.match.topic if self.match else ""
 
     def count_publishers(self) -> int:
-        return self._node.count_publishers(self.topic)
+        return self._node.count_publishers(self.topic) if self.match else 0
 
-    def best_match(self) -> Match:
+    def best_match(self) -> Match | None:
         """How to subscribe, given the publishers that discovery knows now."""
-        candidates = self._candidates()
+        candidates, fixed = self._candidates(), self._reading.latched
         for topic, message_type in candidates.items():
             offers = [
                 publisher.qos_profile
@@ -56,16 +66,18 @@ class MatchedSubscription:
                 # Reliable wherever it can be had: best effort loses most large images.
                 reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
                 latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
-                return Match(topic, message_type, reliable, latched and self._takes_latched)
+                return Match(topic, message_type, reliable, latched if fixed is None else fixed)
         if self.match and self.match.topic in candidates:
             return self.match  # a publisher that restarts comes back as it was
-        return Match(*next(iter(candidates.items())))
+        return next((Match(*first, latched=bool(fixed)) for first in candidates.items()), None)
 
-    def subscribe(self, match: Match) -> None:
+    def subscribe(self, match: Match | None) -> None:
         if match == self.match:
             return
         self.close()
-        qos = QoSProfile(depth=self._queue)
+        if match is None:
+            return
+        qos = QoSProfile(depth=self._reading.queue)
         if not match.reliable:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if match.latched:
@@ -75,8 +87,8 @@ class MatchedSubscription:
 
     def take_all(self) -> None:
         """Hand over the messages that wait, oldest first."""
-        for _ in range(self._queue):  # a flood must not keep us here
-            taken = waiting.take(self.subscription)
+        for _ in range(self._reading.queue if self.match else 0):  # a flood must not keep us here
+            taken = waiting.take(self.subscription, self._reading.serialised)
             if taken is None:
                 break
             self._on_message(taken)

@@ -34,9 +34,21 @@ def message_class(name: str) -> Any:
     return getattr(import_module(f"{package}.msg"), message)
 
 
-def header_payload(header: Any) -> Payload:
-    stamp = {"sec": header.stamp.sec, "nanosec": header.stamp.nanosec}
-    return {"stamp": stamp, "frame_id": header.frame_id}
+@cache
+def installed_class(name: str) -> Any:
+    """The same, or None where its package is not installed."""
+    try:
+        return message_class(name)
+    except ImportError:
+        return None
+
+
+def how_to_install(name: str) -> str:
+    package = name.partition("/")[0]
+    return (
+        f"needs the package {package}, which is not installed: apt has it as "
+        f"ros-$ROS_DISTRO-{package.replace('_', '-')}, and docs/install.md tells the rest"
+    )
 
 
 class Serialiser(io.BytesIO):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from std_srvs.srv import Trigger
 
 from range_seg_ros.ros import READY
 from range_seg_ros.ros.cameras import Calibrations
@@ -34,6 +35,7 @@ class RangeSegNode(LifecycleNode):
         self._tally = Tally(lambda text: self.get_logger().error(text))
         self._calibrations = Calibrations(lambda text: self.get_logger().warning(text))
         self._diagnostics = Diagnostics(self, self.settings, self._tally)
+        self.create_service(Trigger, "~/reset", self._reset)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time may stand still
         self.create_timer(_DISCOVERY_PERIOD, self._follow_publishers, clock=steady)
         self.create_timer(_REPORT_PERIOD, self._report, clock=steady)
@@ -63,7 +65,7 @@ class RangeSegNode(LifecycleNode):
             self,
             self._tally,
             self._calibrations,
-            lambda: self.settings.values.by_name["image_transport"],
+            lambda: self.settings.values.by_name,
             self._responder.answer,
         )
         self._follow_publishers()
@@ -89,6 +91,12 @@ class RangeSegNode(LifecycleNode):
     def destroy_node(self) -> None:
         self._release()
         super().destroy_node()
+
+    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        if self._responder:
+            self._responder.forget()
+        response.success, response.message = True, "Forgot all ids and the background"
+        return response
 
     def _follow_publishers(self) -> None:
         if self._receiver:

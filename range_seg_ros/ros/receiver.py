@@ -3,33 +3,46 @@
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
 
+from range_seg_ros.io.headers import frame_of
+from range_seg_ros.io.organized_clouds import is_cloud
+from range_seg_ros.io.sources import DepthFrame
 from range_seg_ros.ros import topics
-from range_seg_ros.ros.cameras import Calibrations, frame_of, remember
-from range_seg_ros.ros.matched_subscription import MatchedSubscription
+from range_seg_ros.ros.cameras import Calibrations, remember
+from range_seg_ros.ros.matched_subscription import MatchedSubscription, Reading
+from range_seg_ros.ros.side_topics import SideTopics
 from range_seg_ros.ros.tally import Tally
 from range_seg_ros.ros.waiting import Taken, Waiter
 
-_QUEUE = 10  # messages; only each camera's newest is used, the rest are there to be counted
+_MOST_WAITING = 30  # images of one camera
+_RETRY_PERIOD = 0.004  # seconds between looks for a late transform
+_TF_PERIOD = 0.1  # seconds after which transforms are taken in, though no image has come
+
+
+class _Waiting(NamedTuple):
+    image: Any
+    since: float
 
 
 class Inputs(NamedTuple):
     """The messages that make up one frame."""
 
-    image: Any
+    image: Any  # or a cloud
     info: Any
     topic: str  # the image's
+    complete: Callable[[DepthFrame], DepthFrame]  # adds its pose, colour and mask
 
 
 class Receiver:
     """Calls `answer` for the newest frames whenever the last call ends.
 
-    A further input needs a place in `_subscriptions` and in `Inputs`. An image stays in `_waiting`
-    until `_inputs_for` finds all that it needs, and is tried again whenever anything arrives.
+    An image waits for its CameraInfo, and briefly for its transform, colour and mask. Newer ones
+    queue behind it, so that a side input that is always late delays frames but costs none.
     """
 
     def __init__(
@@ -37,28 +50,36 @@ class Receiver:
         node: Node,
         tally: Tally,
         calibrations: Calibrations,
-        transport: Callable[[], str],
+        parameters: Callable[[], Mapping[str, Any]],
         answer: Callable[[Inputs], None],
     ) -> None:
         self._node, self._tally, self._answer = node, tally, answer
-        self.calibrations = calibrations
+        self.calibrations, self._parameters = calibrations, parameters
         self.images = MatchedSubscription(
-            node, lambda: topics.image_candidates(node, transport()), self._on_image, _QUEUE
+            node,
+            lambda: topics.depth_candidates(node, parameters()["image_transport"]),
+            self._on_image,
+            Reading(),
         )
         self.infos = MatchedSubscription(
             node,
             lambda: topics.info_candidates(node),
             lambda taken: calibrations.add(taken.message),
-            _QUEUE,
-            takes_latched=True,
+            Reading(latched=None),
         )
+        self.side = SideTopics(node, parameters)
         # Images are taken first, so that whatever arrived before an image is known with it.
-        self._subscriptions = [self.images, self.infos]
+        self._waking = [self.images, self.infos, *self.side.pictures]
+        self._subscriptions = [*self._waking, *self.side.transforms]
         self.started_at = time.monotonic()
-        self._waiting: dict[str, Any] = {}  # each camera's newest image, by frame
+        self._waiting: dict[str, deque[_Waiting]] = {}  # by frame, oldest first
         self._last_number: int | None = None
         self._running: tuple[threading.Thread, Waiter] | None = None
         self._stopping = False
+
+    @property
+    def reads_clouds(self) -> bool:
+        return bool(self.images.match and is_cloud(self.images.match.message_type))
 
     def follow_publishers(self) -> None:
         """Start, or subscribe anew if the publishers have changed."""
@@ -66,24 +87,27 @@ class Receiver:
         if matches == [each.match for each in self._subscriptions]:
             return
         self._stop_thread()
-        if matches[0].topic != self.images.topic:
+        depth = matches[0]
+        assert depth is not None
+        if depth.topic != self.images.topic:
             self.images.close()
             self._last_number = None
         for each, match in zip(self._subscriptions, matches, strict=True):
             each.subscribe(match)
-        waiter = Waiter(self._node, [each.subscription for each in self._subscriptions])
+        waiter = Waiter(self._node, [each.subscription for each in self._waking if each.match])
         self._running = threading.Thread(target=self._run, args=[waiter], daemon=True), waiter
         self._running[0].start()
-        quality = "reliable" if matches[0].reliable else "best effort"
+        quality = "reliable" if depth.reliable else "best effort"
+        others = [each.topic for each in self._subscriptions[1 + self.reads_clouds :] if each.match]
         self._node.get_logger().info(
-            f"Listening to {self.images.topic} ({quality}) and {self.infos.topic}"
+            f"Listening to {depth.topic} ({quality}) and {', '.join(others)}"
         )
 
     def close(self) -> None:
         self._stop_thread()
         for each in self._subscriptions:
             each.close()
-        self._tally.dropped += len(self._waiting)
+        self._tally.dropped += sum(map(len, self._waiting.values()))
 
     def _stop_thread(self) -> None:
         if self._running:
@@ -100,9 +124,14 @@ class Receiver:
                 self._guarded(each.take_all)
             for frame in list(self._waiting):
                 if inputs := self._inputs_for(frame):
-                    del self._waiting[frame]
                     self._guarded(self._answer, inputs)
-            waiter.wait()
+            waiter.wait(self._longest_sleep())
+
+    def _longest_sleep(self) -> float | None:
+        """Transforms do not wake the thread: at 1 kHz, the waking would cost more than they do."""
+        if self._waiting and (self.calibrations or self.reads_clouds):
+            return _RETRY_PERIOD
+        return _TF_PERIOD if any(each.match for each in self.side.transforms) else None
 
     def _guarded(self, work: Callable[..., None], *arguments: Any) -> None:
         try:
@@ -113,8 +142,25 @@ class Receiver:
             self._tally.refuse(f"internal error\n{traceback.format_exc()}")
 
     def _inputs_for(self, frame: str) -> Inputs | None:
+        """Takes out the camera's newest image that need wait no longer, and drops older ones."""
+        queue = self._waiting[frame]
         info = self.calibrations.info_for(frame, self._one_publisher)
-        return info and Inputs(self._waiting[frame], info, self.images.topic)
+        if not (info or is_cloud(queue[-1].image)):
+            while len(queue) > 1:
+                self._pass_over(queue.popleft())
+            return None
+        due = time.monotonic() - self._parameters()["max_wait"]
+        for place in reversed(range(len(queue))):
+            image, since = queue[place]
+            is_full = len(queue) - place >= _MOST_WAITING
+            if since <= due or is_full or not self.side.awaits(image):
+                for _ in range(place + 1):
+                    queue.popleft()
+                self._tally.dropped += place
+                if not queue:
+                    del self._waiting[frame]
+                return Inputs(image, info, self.images.topic, self.side.complete)
+        return None
 
     def _one_publisher(self) -> bool:
         return self.images.count_publishers() <= 1
@@ -123,12 +169,17 @@ class Receiver:
         self._tally.received += 1
         self._tally.frame = frame = frame_of(taken.message)
         self._tally.dropped += self._missed_before(taken.number)
-        if passed_over := remember(self._waiting, frame, taken.message):
-            frame = frame_of(passed_over)
-            if self.calibrations and not self.calibrations.info_for(frame, self._one_publisher):
-                self._tally.refuse(self.calibrations.why_none(frame))
-            else:
-                self._tally.dropped += 1
+        queue = self._waiting.pop(frame, deque())
+        queue.append(_Waiting(taken.message, time.monotonic()))
+        for of_stalest_camera in remember(self._waiting, frame, queue) or ():
+            self._pass_over(of_stalest_camera)
+
+    def _pass_over(self, waiting: _Waiting) -> None:
+        frame = frame_of(waiting.image)
+        if self.calibrations and not self.calibrations.info_for(frame, self._one_publisher):
+            self._tally.refuse(self.calibrations.why_none(frame))
+        else:
+            self._tally.dropped += 1
 
     def _missed_before(self, number: int | None) -> int:
         """Images lost on the way or pushed out of the queue, by the publisher's own count."""

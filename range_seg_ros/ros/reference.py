@@ -53,7 +53,7 @@ def generated_files() -> dict[str, str]:
 
 
 def _as_yaml(value: object) -> str:
-    return json.dumps(value).strip('"')
+    return value if isinstance(value, str) and value else json.dumps(value)
 
 
 def _allowed(parameter: Parameter) -> str:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from rclpy.node import Node
 
-from range_seg_ros.io.camera_info import Calibration, CameraFitter, looks_rectified
-from range_seg_ros.io.depth_messages import decode_depth
-from range_seg_ros.io.frame_axes import TURNS, axes_of
+from range_seg_ros.io.camera_info import Calibration
+from range_seg_ros.io.frame_axes import axes_of
+from range_seg_ros.io.headers import frame_of
+from range_seg_ros.io.message_frames import FrameDecoder
+from range_seg_ros.io.sources import stream_options
 from range_seg_ros.pipeline import Pipeline
-from range_seg_ros.ros.cameras import frame_of, remember
+from range_seg_ros.ros.cameras import remember
 from range_seg_ros.ros.publishers import Publishers
 from range_seg_ros.ros.receiver import Inputs
 from range_seg_ros.ros.settings import Settings
@@ -23,7 +25,7 @@ class _Stream:
     """What is remembered of one camera."""
 
     pipeline: Pipeline
-    fitter: CameraFitter
+    decoder: FrameDecoder
     last_stamp: int = 0
 
 
@@ -43,18 +45,19 @@ class Responder:
             return
         self._next_idle_check = started + _IDLE_CHECK_PERIOD
         values, config = self._settings.values
-        header, frame = inputs.image.header, frame_of(inputs.image)
-        stream, depth = self._stream(frame), decode_depth(inputs.image)
-        rectified = values["rectified"]
-        camera = stream.fitter.camera_for(
-            depth,
-            Calibration.from_message(inputs.info),
-            rectified=looks_rectified(inputs.topic) if rectified == "auto" else rectified == "true",
-            depth_scale=values["depth_scale"] or None,
+        name = frame_of(inputs.image)
+        stream = self._stream(name)
+        frame = inputs.complete(
+            stream.decoder.frame(
+                inputs.image,
+                inputs.topic,
+                lambda shape: Calibration.from_message(inputs.info),
+                stream_options(values),
+            )
         )
         if not wanted:
             return
-        stamp = header.stamp.sec * 10**9 + header.stamp.nanosec
+        stamp = frame.stamp or 0
         if stamp < stream.last_stamp:
             self._node.get_logger().info(
                 "Time went backwards: forgetting earlier frames", throttle_duration_sec=10.0
@@ -62,28 +65,29 @@ class Responder:
             stream.pipeline.reset()
         stream.last_stamp, stream.pipeline.config = stamp, config
         try:
-            result = stream.pipeline.process(depth, camera)
+            result = frame.through(stream.pipeline)
         except Exception:
             stream.pipeline.reset()  # a history left half updated could spoil every later frame
             raise
-        axes = axes_of(frame, values["frame_axes"])
-        if axes != "optical":
+        if inputs.info and axes_of(name, values["frame_axes"]) != "optical":
             self._node.get_logger().info(
-                f"Taking {frame!r} to have x forward and z up; if not, set frame_axes", once=True
+                f"Taking {name!r} to have x forward and z up; if not, set frame_axes", once=True
             )
-        self._publishers.publish(wanted, result, header, TURNS[axes])
+        self._publishers.publish(wanted, result, frame)
         age = (self._node.get_clock().now().nanoseconds - stamp) * 1e-9
         self._tally.answer(Timing(time.monotonic() - started, age))
 
     def forget(self) -> None:
+        """From any thread. A frame that is under way still ends with what it knew."""
         self._streams = {}
 
     def close(self) -> None:
         self._publishers.close()
 
     def _stream(self, frame: str) -> _Stream:
-        stream = self._streams.get(frame) or _Stream(
-            Pipeline(), CameraFitter(lambda doubt: self._node.get_logger().warning(doubt))
+        streams = self._streams
+        stream = streams.get(frame) or _Stream(
+            Pipeline(), FrameDecoder(lambda doubt: self._node.get_logger().warning(doubt))
         )
-        remember(self._streams, frame, stream)
+        remember(streams, frame, stream)
         return stream

@@ -16,7 +16,7 @@ from rclpy.node import Node
 
 from range_seg_ros.config import PARAMETERS, Config, Parameter, unknown_parameter
 from range_seg_ros.io.stream_parameters import NODE_PARAMETERS
-from range_seg_ros.io.yaml_files import read_mapping
+from range_seg_ros.io.yaml_files import read_mapping, read_value
 
 _READ_AT_START_ONLY = ("autostart",)
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
@@ -32,7 +32,7 @@ class Values(NamedTuple):
     def checked(cls, given: Mapping[str, Any]) -> "Values":
         """The given values and the others' defaults, or a ValueError that names the bad one."""
         by_name = {
-            name: parameter.checked(name, given.get(name, parameter.default))
+            name: parameter.checked(name, _typed(given.get(name, parameter.default), parameter))
             for name, parameter in NODE_PARAMETERS.items()
         }
         return cls(by_name, Config(**{name: by_name[name] for name in PARAMETERS}))
@@ -66,6 +66,11 @@ class Settings:
         except ValueError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
+
+
+def _typed(value: Any, parameter: Parameter) -> Any:
+    """`ros2 param set` sends a list as text if it mixes integers and decimals."""
+    return read_value(value) if (type(value), type(parameter.default)) == (str, tuple) else value
 
 
 def _doubt_about(file: Path, given: Collection[str], node_name: str) -> str:

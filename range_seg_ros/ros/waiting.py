@@ -32,9 +32,9 @@ def subscribe(node: Node, message_type: type, topic: str, qos: QoSProfile) -> An
     )
 
 
-def take(subscription: Any) -> Taken | None:
+def take(subscription: Any, serialised: bool = False) -> Taken | None:
     """The oldest message that waits."""
-    taken = subscription.handle.take_message(subscription.msg_type, False)
+    taken = subscription.handle.take_message(subscription.msg_type, serialised)
     return taken and Taken(taken[0], taken[1].get("publication_sequence_number"))
 
 
@@ -47,12 +47,12 @@ class Waiter:
         self._guard = GuardCondition(None, None, context=context)
         self._set = rclpy_implementation.WaitSet(len(subscriptions), 1, 0, 0, 0, 0, context.handle)
 
-    def wait(self) -> None:
+    def wait(self, seconds: float | None = None) -> None:
         self._set.clear_entities()
         for subscription in self._subscriptions:
             self._set.add_subscription(subscription.handle)
         self._set.add_guard_condition(self._guard.handle)
-        self._set.wait(-1)
+        self._set.wait(-1 if seconds is None else round(seconds * 1e9))
 
     def wake(self) -> None:
         """End the present or the next wait, from any thread."""

@@ -38,4 +38,4 @@ def test_the_page_lists_every_output():
     for name, kind in OUTPUT_KINDS.items():
         row = re.search(rf"^\| `{name}` \| `NAME.*", PAGE, re.MULTILINE)[0]
         assert tuple(re.findall(r"`NAME\.(.*?)`", row)) == kind.files
-        assert row.endswith(f"`/range_seg/{kind.topic}` |" if kind.topic else "none |")
+        assert tuple(re.findall(r"`/range_seg/(.*?)`", row)) == kind.topics

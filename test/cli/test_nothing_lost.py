@@ -56,7 +56,7 @@ def test_a_cut_bag_keeps_its_frames_and_spares_the_other_inputs(range_seg):
     assert len(files(pattern="cut_*")) == 5
     assert len(files(pattern="whole_*")) == 2
     with AnyReader([Path("out/cut.results")]) as written:
-        assert written.message_count == 5
+        assert written.topics["/range_seg/camera_info"].msgcount * 2 == written.message_count == 10
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_an_interrupted_run_leaves_only_whole_results(range_seg, kind, jobs):
     assert all(picture(path) is not None for path in Path("out").glob("*.png"))
     assert cv2.VideoCapture("out/a.preview.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == done
     with AnyReader([Path("out/a.results")]) as written:
-        assert written.message_count == 4 * done
+        assert written.message_count == 5 * done  # with the CameraInfo
 
 
 @pytest.mark.parametrize("options", ["--outputs normals", "--no-files --bag", "--no-files --video"])

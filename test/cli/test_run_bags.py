@@ -47,10 +47,9 @@ def test_the_written_bag_has_the_nodes_topics(range_seg, option):
         assert range_seg(f"run a -o out --outputs all --no-files {option} {again}").status == 0
     assert [path.name for path in Path("out").glob("[!.]*")] == ["a.results"]
     found = bag_messages("out/a.results")
-    images = ("labels", "boundaries", "preview", "objects", "edges", "fitted_depth")
-    assert set(found) == {
-        f"/range_seg/{name}" for name in (*images, "surfaces", "points", "markers")
-    }
+    images = ("labels", "boundaries", "preview", "objects", "changes", "edges", "fitted_depth")
+    others = ("surfaces", "object_list", "detections", "points", "markers", "camera_info")
+    assert set(found) == {f"/range_seg/{name}" for name in (*images, *others)}
     for index, result in enumerate(python_results(3)):
         frame = {topic.rpartition("/")[2]: messages[index] for topic, messages in found.items()}
         markers = frame.pop("markers").markers
@@ -66,10 +65,11 @@ def test_the_written_bag_has_the_nodes_topics(range_seg, option):
 
 def test_ros_itself_reads_every_written_message(range_seg):
     deserialize = pytest.importorskip("rclpy.serialization").deserialize_message
+    pytest.importorskip("vision_msgs")
     write_bag(Path("a"), made.box_recording(1))
     assert range_seg("run a -o out --outputs all --no-files --bag").status == 0
     with AnyReader([Path("out/a.results")]) as reader:
-        assert reader.message_count == 9
+        assert reader.message_count == 13
         for connection, _, data in reader.messages():
             package, _, name = connection.msgtype.rpartition("/")
             message = deserialize(data, getattr(import_module(package.replace("/", ".")), name))

@@ -53,8 +53,10 @@ def test_every_output_holds_what_python_gives(range_seg, save_frame):
         assert len(written[name]) == len(expected) >= 2
         for row, item in zip(written[name], expected, strict=True):
             for key, value in row.items():
-                if value is None or key == "kind":
+                if value is None or key in ("kind", "role"):
                     assert value == getattr(item, key)
+                elif key == "covariance":
+                    np.testing.assert_allclose(value, item.covariance, rtol=1e-3)
                 else:
                     np.testing.assert_allclose(value, getattr(item, key), atol=1e-6)
     outlines = document("out/a.outlines.json")["outlines"]

@@ -9,6 +9,7 @@ from visualization_msgs.msg import Marker
 from range_seg_ros import Pipeline
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.io.camera_files import read_camera
+from range_seg_ros.io.headers import stamp_of
 from range_seg_ros.io.image_files import read_depth
 from range_seg_ros.io.outputs import OUTPUTS
 
@@ -18,6 +19,7 @@ ENCODINGS = {
     "preview": "rgb8",
     "objects": "16UC1",
     "edges": "mono8",
+    "changes": "mono8",
     "fitted_depth": "32FC1",
 }
 
@@ -32,7 +34,7 @@ def test_real_frames_get_the_labels_and_masks_of_the_python_interface(rig, data)
     for file in files:
         depth = read_depth(file)
         labels, boundaries = driver.ask(depth, *outputs)
-        expected = pipeline.process(depth, camera)
+        expected = pipeline.process(depth, camera, stamp=stamp_of(labels) / 1e9)
         assert expected.labels.any() and expected.boundaries.any()
         assert_array_equal(as_array(labels), expected.labels)
         assert_array_equal(as_array(boundaries), expected.boundaries)
@@ -42,7 +44,14 @@ def test_every_topic_carries_its_part_of_the_result(rig):
     frame = render(tabletop(0, ["box", "can"]), size=(320, 240))
     # With field checks on, Python work per byte would refuse or crawl.
     rig.start_node(ROS_PYTHON_CHECK_FIELDS="1")
-    assert set(OUTPUTS) == {*ENCODINGS, "surfaces", "points", "markers"}
+    assert set(OUTPUTS) == {
+        *ENCODINGS,
+        "surfaces",
+        "object_list",
+        "detections",
+        "points",
+        "markers",
+    }
     outputs = rig.outputs(*OUTPUTS)
     driver = rig.camera().connect().calibrate(frame.camera)
     got = dict(zip(OUTPUTS, driver.ask(frame.depth, *outputs), strict=True))

@@ -10,6 +10,7 @@ from harness import PATIENCE
 from range_seg_ros.ros import waiting
 from range_seg_ros.ros.cameras import Calibrations
 from range_seg_ros.ros.receiver import Receiver
+from range_seg_ros.ros.settings import Values
 from range_seg_ros.ros.tally import Tally
 
 DEPTH = np.full((48, 64), 1500, np.uint16)
@@ -22,7 +23,9 @@ class Held:
         self.log, self._begun, self._may_end = [], queue.Queue(), threading.Semaphore(0)
         self.tally = Tally(self.log.append)
         calibrations = Calibrations(self.log.append)
-        self.receiver = Receiver(rig.node, self.tally, calibrations, lambda: "auto", self._answer)
+        self.receiver = Receiver(
+            rig.node, self.tally, calibrations, lambda: Values.checked({}).by_name, self._answer
+        )
         self.receiver.follow_publishers()
 
     def _answer(self, inputs):

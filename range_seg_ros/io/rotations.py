@@ -1,0 +1,54 @@
+"""Rotations as ROS writes them. SciPy has these, but importing it would stall a stream."""
+
+from collections.abc import Sequence
+from math import hypot
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from range_seg_ros.io.payloads import Payload
+
+
+def quaternion_of(rotation: NDArray) -> tuple[float, float, float, float]:
+    """x, y, z and w."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    # Each row is the quaternion times 4x, 4y, 4z or 4w. The longest is the most exact.
+    multiples = [
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    ]
+    length, (x, y, z, w) = max((hypot(*row), row) for row in multiples)
+    return x / length, y / length, z / length, w / length
+
+
+def matrix_of(pose: Sequence[float]) -> NDArray[np.float64]:
+    """4x4, from x, y and z and a quaternion of any length."""
+    tx, ty, tz, x, y, z, w = pose
+    s = 2 / (x * x + y * y + z * z + w * w)
+    return np.array(
+        [
+            [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), tx],
+            [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), ty],
+            [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), tz],
+            [0, 0, 0, 1],
+        ]
+    )
+
+
+def rigid(rotation: NDArray) -> NDArray[np.float64]:
+    """4x4, without a translation."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = rotation
+    return matrix
+
+
+def vector_payload(vector: ArrayLike) -> Payload:
+    return dict(zip("xyz", np.asarray(vector, float).tolist(), strict=True))
+
+
+def pose_payload(position: NDArray, rotation: NDArray) -> Payload:
+    """A geometry_msgs/Pose."""
+    orientation = dict(zip("xyzw", quaternion_of(rotation), strict=True))
+    return {"position": vector_payload(position), "orientation": orientation}
