@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.io.depth_codecs import decode_picture, decoding
+from range_seg_ros.io.depth_codecs import TIFF_STARTS, decode_picture, decoding
 from range_seg_ros.io.depth_messages import declared_encoding, pixel_rows, unpack_zstd
 from range_seg_ros.limits import check_size
 
@@ -56,6 +56,8 @@ def decode_color_picture(content: Any) -> NDArray[np.uint8]:
 
     payload = memoryview(content)
     if payload[:2] != _JPEG_START:
+        if not bytes(payload[:4]).startswith((b"\x89PNG", *TIFF_STARTS)):
+            raise ValueError("the picture is corrupt, or is not a JPEG, PNG or TIFF")
         picture = decode_picture(payload)
         if picture.dtype == np.uint16:
             picture = (picture >> 8).astype(np.uint8)

@@ -8,13 +8,18 @@ from numpy.typing import NDArray
 from range_seg_ros.camera import Camera
 from range_seg_ros.io.camera_info import metres_per_unit
 from range_seg_ros.kernels.arrays import Bytes, ColorImage, FloatImage, Floats, Ints, Transform
-from range_seg_ros.kernels.compiled import helper, kernel, single
+from range_seg_ros.kernels.compiled import helper, kernel, signed, single
 from range_seg_ros.sensing.rays import Rays, pixel_rays
 
 _SAME_RAYS = 0.25  # pixels by which the intrinsics of one camera may differ
 _SAMPLES = 16  # along each side, for the depth at which pixels without one are taken to lie
 _PARALLEL = 0.95  # cosine between the rows of two cameras that sit side by side
 _FIELD = 1.5  # times the picture's half diagonal; beyond it a lens model may fold back
+# Where the picture does not reach, colour follows depth. One flat colour there would tell the
+# pipeline that neighbouring things are alike, and it would find fewer than with no colour at all.
+_BAND_STEPS, _BAND_DEPTH = 1024, 1.25  # steps, and metres, after which the colours repeat
+_WAVES = np.outer(np.arange(_BAND_STEPS) * 2 * np.pi / _BAND_STEPS, (8, 11, 14))
+_BANDS = (128 + 90 * np.sin(_WAVES)).astype(np.uint8).ravel()
 
 
 class _Lens(NamedTuple):
@@ -35,6 +40,7 @@ class _Parallax(NamedTuple):
     usual: float  # inverse depth for pixels that have none
     side: int  # 1 or -1 as near things shift right or left along the rows, else 0
     pitch: float  # of the depth's pixels
+    band_steps: float  # in one depth unit
 
 
 class _Row(NamedTuple):
@@ -54,7 +60,7 @@ def same_rays(a: Camera, b: Camera) -> bool:
 def registered(
     picture: ColorImage, lens: Camera, depth: NDArray, camera: Camera, motion: Transform
 ) -> ColorImage:
-    """The colour of each depth pixel, and black where the picture does not reach.
+    """The colour of each depth pixel, and bands of depth where the picture does not reach.
 
     `lens` took the picture, and `motion` leads from the depth's optical frame to its own.
     """
@@ -79,7 +85,9 @@ def registered(
     source.flags.writeable = False  # one compiled signature, whoever owns the memory
     color = np.empty((*depth.shape, 3), np.uint8)
     parallax = _parallax(units, camera, motion, metres_per_unit(depth, camera))
-    _register(units, pixel_rays(camera, depth.shape), (parallax, optics), row, source, color)
+    _register(
+        units, pixel_rays(camera, depth.shape), (parallax, optics), row, (source, _BANDS), color
+    )
     return color
 
 
@@ -99,6 +107,7 @@ def _parallax(units: FloatImage, camera: Camera, motion: Transform, scale: float
         single(usual),
         int(np.sign(motion[0, 3]) * is_beside),
         single(1 / camera.fx),
+        single(scale * _BAND_STEPS / _BAND_DEPTH),
     )
 
 
@@ -108,10 +117,10 @@ def _register(
     rays: Rays,
     models: tuple[_Parallax, _Lens],
     row: _Row,
-    source: Bytes,
+    sources: tuple[Bytes, Bytes],
     color: ColorImage,
 ) -> None:
-    parallax, lens = models
+    (parallax, lens), (picture, bands) = models, sources
     for v in range(depth.shape[0]):
         _move(depth[v], rays.x[v], rays.y[v], parallax, row)
         if parallax.side:
@@ -122,9 +131,17 @@ def _register(
             _distort(lens.distortion, lens.widest, row)
         _place(lens, row)
         for u in range(depth.shape[1]):
-            start, is_seen = np.uint32(max(row.places[u], 0)), row.places[u] >= 0
-            for channel in range(3):
-                color[v, u, channel] = source[start + np.uint32(channel)] * is_seen
+            if row.places[u] >= 0:
+                _copy(picture, row.places[u], color[v, u])
+            else:
+                steps = min(depth[v, u] * parallax.band_steps, 1e9) if depth[v, u] > 0 else 0
+                _copy(bands, 3 * (signed(steps) & (_BAND_STEPS - 1)), color[v, u])
+
+
+@helper
+def _copy(source: Bytes, start: int, pixel: Bytes) -> None:
+    for channel in range(3):
+        pixel[channel] = source[np.uint32(start + channel)]
 
 
 @helper

@@ -69,7 +69,6 @@ def test_colour_lands_on_the_depths_pixels_also_where_the_box_hides_the_wall(bas
         depth[190:200, 50:60] = 0
         color = registered(picture, lens, depth, cell.CAMERA, np.linalg.inv(place))
         cell.assert_registered(color)
-        assert not color[0, 160].any()  # above the picture
 
 
 def test_any_depth_and_motion_stay_inside_the_picture():
@@ -79,7 +78,16 @@ def test_any_depth_and_motion_stay_inside_the_picture():
         depth = random.choice([0, -1, np.nan, np.inf, 1e-40, 1e300, 0.5, 2], (9, 13))
         motion = cell.pose(*random.normal(size=(2, 3)) * random.choice([0.01, 1]))
         lens = replace(cell.CAMERA, cx=170, cy=130, distortion=random.normal(size=8))
-        assert np.isin(registered(picture, lens, depth, cell.CAMERA, motion), (0, 7)).all()
+        color = registered(picture, lens, depth, cell.CAMERA, motion)
+        assert ((color == 7) | ((color >= 38) & (color <= 218))).all()
+
+
+def test_beyond_the_picture_a_step_in_depth_is_a_step_in_colour():
+    depth, picture = made.box_mm(), np.zeros((*cell.PICTURE_SHAPE, 3), np.uint8)
+    depth[:10, :100] -= 30
+    color = registered(picture, cell.LENS, depth, cell.CAMERA, np.eye(4)).astype(int)
+    wall, more_wall, thing = (color[:10, u : u + 50].mean(axis=(0, 1)) for u in (100, 200, 0))
+    assert np.abs(wall - more_wall).max() < 3 and np.abs(wall - thing).max() > 50
 
 
 def at(seconds):

@@ -97,14 +97,12 @@ def profile(file):
 
 
 def lend_kernels(prefix):
-    """Spare an installed copy its compilation. numba knows a source by its size and time."""
-    site = next(prefix.rglob("range_seg_ros/compiled.py")).parents[1]
-    for module in site.glob("range_seg_ros/**/*.py"):
-        original, cache = CHECKOUT / module.relative_to(site), module.parent / "__pycache__"
-        shutil.copystat(original, module)
-        cache.mkdir(exist_ok=True)
-        for kernel in original.parent.glob(f"__pycache__/{module.stem}.*.nb?"):
-            shutil.copy(kernel, cache)
+    """Spare an installed copy its compilation."""
+    site = next(prefix.rglob("range_seg_ros/pipeline.py")).parents[1]
+    for kernel in CHECKOUT.glob("range_seg_ros/**/__pycache__/*.kernel"):
+        copy = site / kernel.relative_to(CHECKOUT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(kernel, copy)
 
 
 def claim_domain():

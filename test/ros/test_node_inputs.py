@@ -9,7 +9,9 @@ import pytest
 from harness import (
     BEST_EFFORT,
     CAMERA,
+    CHECKOUT,
     LATCHED,
+    START_PATIENCE,
     Rig,
     as_array,
     as_points,
@@ -36,7 +38,8 @@ class Session:
     """One node for many cases. Stamps count down, so that each frame is answered from scratch."""
 
     def __init__(self, rig):
-        self.rig, self.node = rig, rig.start_node(NUMBA_DEBUG_CACHE="1", PYTHONUNBUFFERED="1")
+        self.rig, self.node = rig, rig.start_script(CHECKOUT / "test/ros/watched_node.py")
+        self.node.wait_for_log(READY, START_PATIENCE)
         self.all_answers, *self.outputs = rig.outputs("surfaces", "labels", "points")
         self.refused = []
         self.driver = rig.camera().connect()

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 import pytest
 from ament_index_python import get_packages_with_prefixes
 from harness import CHECKOUT, START_PATIENCE, as_array, as_points, box_scene, lend_kernels
+from rcl_interfaces.srv import GetParameters
 
 from range_seg_ros.ros import READY
 
@@ -87,6 +88,18 @@ def test_every_camera_choice_in_a_file_that_includes_ours(rig, sourced, tmp_path
         info = topic.rpartition("/")[0] + "/camera_info"
         said = f"[{name}.range_seg]: Listening to {topic} (reliable) and {info}"
         launch.wait_for_log(said, START_PATIENCE)
+
+
+def test_a_robot_cells_arguments_reach_the_node(rig, sourced):
+    launch = sourced(
+        "ros2 launch range_seg_ros range_seg.launch.py camera:=realsense use_color:=true "
+        f"namespace:={rig.namespace} target_frame:=base 'workspace:=[0, 0.8, -1, 1, 0, 0.5]'"
+    )
+    launch.wait_for_log("/camera/camera/color/image_raw, /camera/camera/color/cam", START_PATIENCE)
+    request = GetParameters.Request(names=["workspace", "target_frame"])
+    workspace, frame = rig.call("range_seg/get_parameters", GetParameters, request).values
+    assert list(workspace.double_array_value) == [0, 0.8, -1, 1, 0, 0.5]
+    assert frame.string_value == "base"
 
 
 def test_the_manuals_example_of_two_cameras(sourced, tmp_path):
