@@ -129,7 +129,7 @@ class Receiver:
 
     def _longest_sleep(self) -> float | None:
         """Transforms do not wake the thread: at 1 kHz, the waking would cost more than they do."""
-        if self._waiting and (self.calibrations or self.reads_clouds):
+        if any(self._is_calibrated(queue[-1].image) for queue in self._waiting.values()):
             return _RETRY_PERIOD
         return _TF_PERIOD if any(each.match for each in self.side.transforms) else None
 
@@ -144,8 +144,7 @@ class Receiver:
     def _inputs_for(self, frame: str) -> Inputs | None:
         """Takes out the camera's newest image that need wait no longer, and drops older ones."""
         queue = self._waiting[frame]
-        info = self.calibrations.info_for(frame, self._one_publisher)
-        if not (info or is_cloud(queue[-1].image)):
+        if not self._is_calibrated(queue[-1].image):
             while len(queue) > 1:
                 self._pass_over(queue.popleft())
             return None
@@ -159,8 +158,14 @@ class Receiver:
                 self._tally.dropped += place
                 if not queue:
                     del self._waiting[frame]
+                info = self.calibrations.info_for(frame, self._one_publisher)
                 return Inputs(image, info, self.images.topic, self.side.complete)
         return None
+
+    def _is_calibrated(self, image: Any) -> bool:
+        return is_cloud(image) or bool(
+            self.calibrations.info_for(frame_of(image), self._one_publisher)
+        )
 
     def _one_publisher(self) -> bool:
         return self.images.count_publishers() <= 1
@@ -175,9 +180,8 @@ class Receiver:
             self._pass_over(of_stalest_camera)
 
     def _pass_over(self, waiting: _Waiting) -> None:
-        frame = frame_of(waiting.image)
-        if self.calibrations and not self.calibrations.info_for(frame, self._one_publisher):
-            self._tally.refuse(self.calibrations.why_none(frame))
+        if self.calibrations and not self._is_calibrated(waiting.image):
+            self._tally.refuse(self.calibrations.why_none(frame_of(waiting.image)))
         else:
             self._tally.dropped += 1
 
