@@ -26,6 +26,8 @@ from range_seg_ros.evaluation.sample import Sample
 from range_seg_ros.sensing.rays import pixel_rays
 
 _SHAPE = (400, 512)
+_CARTONS = 0.15  # share of the scenes
+_BLIND_TO_GROUND = 0.1
 _UNIT = 1e-4  # metres
 
 
@@ -36,6 +38,8 @@ def blocks(seed: int) -> Sample:
     if rng.random() < 0.6:
         parts.append(Part(Polyhedron(box_corners(9, 0.1, -3, 3)), placed(y=0.45 * scale)))
     spots = rng.permutation(np.argwhere(np.ones((3, 2))) - (1, 0.5))[: rng.integers(1, 7)]
+    if rng.random() < _CARTONS:
+        parts, spots = parts + _cartons(rng, scale), spots[:0]
     for x, y in scale * 0.22 * spots + rng.normal(0, 0.015 * scale, spots.shape):
         made = rng.choice([_faceted, _faceted, _boxes, _boxes, _crossed, _vessel, _listed])(
             rng, scale
@@ -44,7 +48,7 @@ def blocks(seed: int) -> Sample:
         pose, before = placed(x, y, turn=turn), parts[-1].thing
         parts += [Part(part.solid, pose @ part.pose, before + part.thing) for part in made]
     distance = min(scale * focal / 560 * rng.uniform(0.6, 1.1), 4.0)
-    scene = Scene(seed, parts, distance, *rng.uniform([18, -35, -5], [85, 35, 5]))
+    scene = Scene(seed, parts, distance, *rng.uniform([18, -35, -5], [95, 35, 5]))
     camera = Camera(focal, focal, 255.5, 199.5, depth_scale=_UNIT)
     room = Part(Polyhedron(box_corners(12, 12, -0.75, 6), hollow=True), placed())
     view = cast([room, *parts], scene.pose(), pixel_rays(camera, _SHAPE))
@@ -53,8 +57,10 @@ def blocks(seed: int) -> Sample:
     else:
         metres = _scanned(view, focal, rng)
     farthest = distance + scale if rng.random() < 0.5 else 6.5
+    objects = view.things[view.face]
+    metres = metres * (objects > 0) if rng.random() < _BLIND_TO_GROUND else metres
     depth = np.rint(metres * (metres < farthest) / _UNIT).clip(0).astype(np.uint16)
-    surfaces, objects = true_surfaces(view, depth > 0)[0], view.things[view.face]
+    surfaces = true_surfaces(view, depth > 0)[0]
     return Sample(f"{seed:05d}", depth, camera, surfaces, objects=objects, pose=scene.pose())
 
 
@@ -88,6 +94,15 @@ def _boxes(rng: Generator, scale: float) -> list[Part]:
             reach += length + rng.exponential(0.008 * scale)
         parts.append(Part(Polyhedron(box_corners(width, length, 0, height)), pose, thing))
     return parts
+
+
+def _cartons(rng: Generator, scale: float) -> list[Part]:
+    """Boxes of one size in rows, flush or a little apart."""
+    sides = scale * rng.uniform([0.08, 0.06, 0.03], [0.25, 0.18, 0.16])
+    counts, gap = rng.integers([1, 1], [5, 4]), scale * rng.choice([0, rng.uniform(0.002, 0.02)])
+    places = (np.argwhere(np.ones(counts)) - (counts - 1) / 2) * (sides[:2] + gap)
+    turn, box = placed(turn=rng.normal(0, 0.3)), Polyhedron(box_corners(*sides[:2], 0, sides[2]))
+    return [Part(box, turn @ placed(x, y), thing) for thing, (x, y) in enumerate(places, 1)]
 
 
 def _crossed(rng: Generator, scale: float) -> list[Part]:

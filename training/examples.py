@@ -24,6 +24,7 @@ from range_seg_ros.surfaces.view import Viewer
 
 _MISREGISTERED = 0.12  # share of the pictures
 _SHIFT = 7  # pixels by which those are off, as a deviation
+_PLAIN_WEIGHT = 4.0  # of the plain scenes' cases, of which each frame has few
 _STRIDE = 2  # pixels between those that are counted
 
 
@@ -36,6 +37,7 @@ class Example(NamedTuple):
     on_surfaces: NDArray  # the pixels of each piece on each true surface
     on_objects: NDArray
     up: NDArray  # the true direction
+    weight: float
 
 
 def examples_of(sample: Sample, seed: int) -> Iterator[Example]:
@@ -50,6 +52,7 @@ def examples_of(sample: Sample, seed: int) -> Iterator[Example]:
     classes = classify(cell_map, fit_mixture(cell_map, NO_MIXTURE, config))
     facets = find_facets(working, cell_map, classes)
     boundaries = find_boundaries(working, cell_map.noise, config)
+    weight = _PLAIN_WEIGHT if sample.color is None else 1.0
     counted = np.s_[::_STRIDE, ::_STRIDE]
     truths = [
         truth[counted] * sample.measured[counted] for truth in (sample.surfaces, sample.objects)
@@ -62,4 +65,6 @@ def examples_of(sample: Sample, seed: int) -> Iterator[Example]:
                 _STRIDE**2 * shared_pixels(found, len(graph.nodes), truth) for truth in truths
             ]
             pieces = graph, survey.pieces.host_of, len(facets.regions.table)
-            yield Example(*pieces, survey.setting, survey.has_color, *shared, sample.pose[2, :3])
+            yield Example(
+                *pieces, survey.setting, survey.has_color, *shared, sample.pose[2, :3], weight
+            )

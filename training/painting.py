@@ -18,7 +18,11 @@ def painted(sample: Sample, rng: Generator) -> NDArray[np.uint8]:
     )
     inked = rng.uniform(0.4, 1.4, things.max() + 1)
     inked[0] += 0.6  # few tables are patterned
+    if rng.random() < 0.3:  # plain, and all alike
+        palettes[:, 1:], inked[1:] = palettes[:, -1:], 2
     color = palettes[(blots > inked[things]).astype(int), things]
+    gaps = (np.roll(things, 1, 0) != things) | (np.roll(things, 1, 1) != things)
+    color[gaps] *= rng.uniform(0.1, 1)
     color *= rng.uniform(0.55, 1.1, faces.max() + 1)[faces][..., None]
     color = cv2.GaussianBlur(
         np.roll(color, rng.integers(-2, 3, 2), (0, 1)), (0, 0), rng.uniform(0.5, 1.5)

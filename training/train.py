@@ -25,7 +25,7 @@ from range_seg_ros.objects.parts import parts_of, uncut
 
 _SURE = 3.0  # log odds with which the truth answers, give or take one
 _WITH_POSE = 4  # one frame in so many knows which way is up
-_ACROSS_THINGS = 3.0  # times the weight, for facets that are not even on one thing
+_ACROSS_THINGS = 2.0  # times the weight, for facets that are not even on one thing
 _SURFACE_EPOCHS = (2, 6)
 _OBJECT_EPOCHS = (("glance", 10), ("look", 16), ("pair", 4), ("pair", 12), ("verdict", 24))
 
@@ -34,7 +34,8 @@ class _Seen(Exception):
     """Ends a frame once the judge in training has seen it."""
 
 
-def pair_judge(shared: NDArray, objects: NDArray, cases: Cases, network: Network | None) -> Judge:
+def pair_judge(example: Example, shared: NDArray, cases: Cases, network: Network | None) -> Judge:
+    objects = example.on_objects
     random = np.random.default_rng(0)
 
     def judge(features: NDArray, partition: Partition, chosen: NDArray) -> NDArray:
@@ -44,7 +45,7 @@ def pair_judge(shared: NDArray, objects: NDArray, cases: Cases, network: Network
             weights *= np.where(
                 np.equal(*pair_answers(objects, partition, chosen)[:2]), 1, _ACROSS_THINGS
             )
-        cases.add(features, same, weights)
+        cases.add(features, same, example.weight * weights)
         if network:
             return log_odds(network, features)
         odds = np.where(same, _SURE, -_SURE) + random.uniform(-1, 1, len(same))
@@ -53,17 +54,17 @@ def pair_judge(shared: NDArray, objects: NDArray, cases: Cases, network: Network
     return judge
 
 
-def node_judge(shared: NDArray, up: NDArray, cases: Cases, is_verdict: bool) -> NodeJudge:
+def node_judge(example: Example, cases: Cases, is_verdict: bool) -> NodeJudge:
     def judge(features: NDArray, partition: Partition) -> NDArray:
-        pixels = pooled(shared, partition)
+        pixels = pooled(example.on_objects, partition)
         sizes, on_things = pixels.sum(1), pixels[:, 1:]
         is_thing = on_things.sum(1) > sizes / 2
         if is_verdict:
             f = 2 * on_things / (sizes[:, None] + on_things.sum(0) + 1e-9)
             second = f.max(1, initial=0) >= WHOLE_F
         else:
-            second = ~is_thing & (partition.graph.nodes["mean_normal"] @ up > LEVEL)
-        weights = weight_of(sizes) ** (0.5 if is_verdict else 1.0)
+            second = ~is_thing & (partition.graph.nodes["mean_normal"] @ example.up > LEVEL)
+        weights = example.weight**0.5 * weight_of(sizes) ** (0.5 if is_verdict else 1.0)
         cases.add(features[1:], np.column_stack([is_thing, second])[1:], weights[1:])
         raise _Seen
 
@@ -74,7 +75,7 @@ def train_surfaces(examples: list[Example]) -> None:
     cases, network = Cases(), None
     for turn, epochs in enumerate(_SURFACE_EPOCHS):
         for example in [e for e in examples if not e.has_color][:: 1 if turn else 3]:
-            judge = pair_judge(example.on_surfaces, example.on_objects, cases, network)
+            judge = pair_judge(example, example.on_surfaces, cases, network)
             smooth.join_facets(uncut(*example[:3]), example.setting, judge)
         network = cases.fit(smooth.NETWORK, epochs)
 
@@ -85,25 +86,24 @@ def train_objects(examples: list[Example], color: bool) -> None:
         if example.has_color == color:
             surfaces = smooth.join_facets(uncut(*example[:3]), example.setting)
             parts = parts_of(example.graph, surfaces, example.facets).partition
-            frames.append(
-                (parts.graph, example.setting, pooled(example.on_objects, parts), example.up)
-            )
+            shared = pooled(example.on_objects, parts)
+            frames.append(example._replace(graph=parts.graph, on_objects=shared))
 
     trained: dict[str, Network] = {}
     cases = {name: Cases() for name in Judges._fields}
     for name, epochs in _OBJECT_EPOCHS:
-        for number, (graph, setting, shared, up) in enumerate(frames):
+        for number, frame in enumerate(frames):
             judges = dict.fromkeys(Judges._fields, _stop) | {
                 other: lambda features, *_, network=network: log_odds(network, features)
                 for other, network in trained.items()
             }
             if name == "pair":
-                judges[name] = pair_judge(shared, shared, cases[name], trained.get(name))
+                judges[name] = pair_judge(frame, frame.on_objects, cases[name], trained.get(name))
             else:
-                judges[name] = node_judge(shared, up, cases[name], name == "verdict")
-            known_up = UNKNOWN if number % _WITH_POSE else tuple(up.tolist())
+                judges[name] = node_judge(frame, cases[name], name == "verdict")
+            known_up = UNKNOWN if number % _WITH_POSE else tuple(frame.up.tolist())
             with suppress(_Seen):
-                group_nodes(graph, setting, known_up, Judges(**judges))
+                group_nodes(frame.graph, frame.setting, known_up, Judges(**judges))
         trained[name] = cases[name].fit(network_path(name, color), epochs)
 
 

@@ -6,11 +6,13 @@ from range_seg_ros.kernels.arrays import ByteImage, ColorImage, Places
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.numbers import sample_position
 
-_SAMPLES = 200  # boundary pixels
+_SAMPLES = 160  # boundary pixels
 _FEWEST = 40  # with fewer, nothing speaks against the picture
 _REACH = 0.008  # radians to either side of a boundary at which colours are compared
-_ASIDE = 5  # times as far lie the places with which those are compared in turn
-_LEAD = 1.2  # times their contrast, which the boundaries must have
+_ASIDE = (
+    3  # times as far the picture is shifted, in eight directions, to see if it then fits better
+)
+_LEAD = 1.05  # times the contrast of the best such shift, which the boundaries must have
 _STRONG = 90  # levels, summed over the channels; no place counts for more
 _DIMMEST = 6.0  # levels by which places in a picture differ on average, at least
 
@@ -43,10 +45,14 @@ def _agrees(color: ColorImage, marked: Places, reach: int) -> bool:
     for i in range(count):
         y, x = sample_position(i, count, height, width)
         variety += _change(color, y, x, height - 1 - y, width - 1 - x)
-    on = aside = 0
-    for i in range(marked.size):
-        y, x = divmod(marked[i], width)
-        down, across = _ASIDE * reach * (1 - (i & 2)), _ASIDE * reach * (1 - 2 * (i & 1))
-        on += _contrast(color, y, x, reach)
-        aside += _contrast(color, y + down, x + across, reach)
-    return variety > _DIMMEST * count and (marked.size < _FEWEST or on > _LEAD * aside)
+    on = best_aside = 0
+    for down in range(-1, 2):
+        for across in range(-1, 2):
+            total = 0
+            for place in marked:
+                y, x = divmod(np.uint32(place), np.uint32(width))
+                total += _contrast(
+                    color, y + down * _ASIDE * reach, x + across * _ASIDE * reach, reach
+                )
+            on, best_aside = (on, max(best_aside, total)) if down or across else (total, best_aside)
+    return variety > _DIMMEST * count and (marked.size < _FEWEST or on > _LEAD * best_aside)

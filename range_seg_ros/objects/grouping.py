@@ -1,7 +1,7 @@
 """From surfaces to groups of them, by the odds that two belong together and that one is a thing."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,7 +67,22 @@ def trained_judges(color: bool) -> Judges:
         network = load_network(network_path(name, color))
         return lambda features, *_: log_odds(network, features)
 
-    return Judges(*map(judge, Judges._fields))
+    judges = Judges(*map(judge, Judges._fields))
+    return judges._replace(pair=partial(_with_second_opinion, judges.pair)) if color else judges
+
+
+def _with_second_opinion(
+    by_color: Judge, features: Features, groups: Partition, chosen: Ints
+) -> LogOdds:
+    """Print misleads colour, so depth alone has half the say, and all of it where nothing touches.
+
+    It knows nothing of patches.
+    """
+    (nodes, edges), odds = groups.graph, by_color(features, groups, chosen)
+    is_patch = 2 * nodes["patches"]["count"] > nodes["sums"]["count"]
+    on_patch = is_patch[edges["first"]] | is_patch[edges["second"]]
+    say = np.where(edges["seam"]["length"] > 0, np.float32(0.5), np.float32(1)) * ~on_patch
+    return odds + say[chosen, None] * (trained_judges(False).pair(features, groups, chosen) - odds)
 
 
 def group_nodes(graph: Graph, setting: Setting, known_up: Vector, judges: Judges) -> Groups:
