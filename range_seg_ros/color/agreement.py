@@ -12,7 +12,7 @@ _REACH = 0.008  # radians to either side of a boundary at which colours are comp
 _ASIDE = (
     3  # times as far the picture is shifted, in eight directions, to see if it then fits better
 )
-_LEAD = 1.05  # times the contrast of the best such shift, which the boundaries must have
+_LEAD = 1.03  # times the contrast of the best such shift, which the boundaries must have
 _STRONG = 90  # levels, summed over the channels; no place counts for more
 _DIMMEST = 6.0  # levels by which places in a picture differ on average, at least
 
