@@ -11,13 +11,15 @@ from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
 from range_seg_ros.surfaces.members import Members, members_of
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.regions import Regions, first_new, inverse_on, reassigned
+from range_seg_ros.surfaces.regions import Regions, first_new, inverse_on, reassigned, size_of
 
 _GROW = 2.5  # deviations from a surface within which a cell may join it
 # A cell leaves its region for a cost under this share of the present one, less this many variances.
 # Noise alone then moves no border.
 _STAY = 0.5
 _HOLD = 0.5
+_FAR_LARGER = 8.0  # times the cells
+_WARP = 2.0  # deviations of a region's scatter beyond the noise
 # A region is a sliver if giving it up costs under so many variances, plus so many for each cell.
 _BASE = 8.0
 _PRICE = 1.4
@@ -58,6 +60,13 @@ def _cost(region: Record, cell_map: CellMap, cell: int) -> float:
     return ((cell_map.cells.mean[cell] - on) / cell_map.normals.sigma[cell]) ** 2
 
 
+@helper
+def _lead(region: Record, rival: Record) -> float:
+    """A small region always fits its own cells better, so a far larger one is allowed its warp."""
+    is_far_larger = size_of(region) > _FAR_LARGER * size_of(rival)
+    return _WARP**2 * max(region.scatter - 1, 0.0) if is_far_larger else 0.0
+
+
 @kernel
 def _grow(
     cell_map: CellMap, table: Records, first: int, memory: tuple[Bytes, Ints], owner: CellInts
@@ -74,20 +83,16 @@ def _grow(
         cell, done = signed(queue[done]), done + 1
         own, around = owner[cell], (cell - 1, cell + 1, cell - grid.stride, cell + grid.stride)
         waits[cell] = False
-        best, least = own, np.inf
-        if own:
-            cost = _cost(table[own], cell_map, cell)
-            least = _STAY * cost - _HOLD
-            if least <= 0:
-                continue
+        best, least = own, _STAY * _cost(table[own], cell_map, cell) - _HOLD if own else np.inf
         rough = cells.misfit[cell] / normals.sigma[cell] ** 2
         for other in around:
             region = table[owner[other]]
             allowed = _GROW**2 * max(region.scatter, 1.0) - rough
             if owner[other] != 0 and owner[other] != own and owner[other] != best and allowed > 0:
                 cost = _cost(region, cell_map, cell)
-                if cost < min(least, allowed):
-                    best, least = owner[other], cost
+                lead = _lead(region, table[own]) - _lead(table[own], region) if own else 0.0
+                if cost - lead < least and cost - max(lead, 0.0) / 2 < allowed:
+                    best, least = owner[other], cost - lead
         if best == own:
             continue
         owner[cell] = best

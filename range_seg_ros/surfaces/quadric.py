@@ -39,11 +39,6 @@ def plane_as_quadric(a: float, b: float, c: float) -> Quadric:
 
 
 @helper
-def is_plane(q: Quadric) -> bool:
-    return abs(q.xx) + abs(q.yy) + abs(q.zz) + abs(q.xy) + abs(q.xz) + abs(q.yz) == 0
-
-
-@helper
 def inverse_on_quadric(q: Quadric, x: Scalar, y: Scalar) -> Scalar:
     """Where a ray, or a cell's lanes of rays, meets the visible side or passes closest to it."""
     linear = q.x * x + q.y * y + q.z

@@ -43,7 +43,6 @@ REGION = np.dtype(
         ("quadric", np.float64, TERMS),  # if it is curved
         ("curved", np.bool_),
         ("thin", np.bool_),  # grown from pixels, since it holds no cell
-        ("colored", np.bool_),  # a patch of another facet, which only colour sets apart
         ("carried", np.bool_),  # over from the last frame; such regions come first in a table
     ],
     align=True,
