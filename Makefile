@@ -20,10 +20,14 @@ endif
 
 READY := $(VENV)/installed
 
-.PHONY: demo test docs clean
+.PHONY: demo picking test docs clean
 
 demo: $(READY)
 	$(VENV)/bin/python -m range_seg_ros.ros.demo
+
+# A simulated robot empties 20 totes, or those of SEEDS="3 7". It leaves a video in out/picking.
+picking: $(READY) $(MESSAGES)
+	$(VENV)/bin/python -m simulation $(SEEDS)
 
 # The pytest plugins of a sourced ROS fail to load in newer versions of pytest. The last run compiles
 # the kernels again, so that an index outside an array is an error.

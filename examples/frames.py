@@ -1,4 +1,4 @@
-"""What both examples need: all of one frame's messages together, and a clean exit."""
+"""What the examples share: all of one frame's messages together, and a clean exit."""
 
 import signal
 from collections.abc import Callable

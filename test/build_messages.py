@@ -1,7 +1,7 @@
-"""Builds tf2_msgs and vision_msgs into this Python's ROS wheels, which have neither.
+"""Builds tf2_msgs, vision_msgs and moveit_msgs into this Python's ROS wheels, which lack them.
 
 `make test` runs it. It needs CMake, a C++ compiler and the extra `messages`, and builds only the
-types that the node uses. Beside a real ROS, install the packages themselves instead.
+types that the node and the examples use. Beside a real ROS, install the packages themselves.
 """
 
 import os
@@ -18,13 +18,32 @@ from range_seg_ros.io.detections import VISION_FIELDS
 PACKAGES = {
     "tf2_msgs": {"TFMessage": ["geometry_msgs/TransformStamped[] transforms"]},
     "vision_msgs": VISION_FIELDS,
+    "object_recognition_msgs": {"ObjectType": ["string key", "string db"]},
+    "moveit_msgs": {
+        "CollisionObject": [
+            "std_msgs/Header header",
+            "geometry_msgs/Pose pose",
+            "string id",
+            "object_recognition_msgs/ObjectType type",
+            "shape_msgs/SolidPrimitive[] primitives",
+            "geometry_msgs/Pose[] primitive_poses",
+            "shape_msgs/Mesh[] meshes",
+            "geometry_msgs/Pose[] mesh_poses",
+            "shape_msgs/Plane[] planes",
+            "geometry_msgs/Pose[] plane_poses",
+            "string[] subframe_names",
+            "geometry_msgs/Pose[] subframe_poses",
+            *(f"byte {name}={i}" for i, name in enumerate(("ADD", "REMOVE", "APPEND", "MOVE"))),
+            "byte operation",
+        ]
+    },
 }
 CMAKE = """cmake_minimum_required(VERSION 3.16)
 project({name})
-foreach(package ament_cmake rosidl_default_generators geometry_msgs std_msgs)
+foreach(package ament_cmake rosidl_default_generators {needs})
   find_package(${{package}} REQUIRED)
 endforeach()
-rosidl_generate_interfaces({name} {files} DEPENDENCIES geometry_msgs std_msgs)
+rosidl_generate_interfaces({name} {files} DEPENDENCIES {needs})
 ament_package()
 """
 MANIFEST = """<package format="3">
@@ -48,7 +67,8 @@ def build(name, messages, folder):
     for message, fields in messages.items():
         (folder / f"msg/{message}.msg").write_text("\n".join(fields) + "\n")
     files = " ".join(f"msg/{message}.msg" for message in messages)
-    (folder / "CMakeLists.txt").write_text(CMAKE.format(name=name, files=files))
+    needs = " ".join(sorted({"std_msgs", *re.findall(r"(\w+)/", str(messages))}))
+    (folder / "CMakeLists.txt").write_text(CMAKE.format(name=name, files=files, needs=needs))
     (folder / "package.xml").write_text(MANIFEST.format(name=name))
     settings = {
         "CMAKE_INSTALL_PREFIX": sys.prefix,

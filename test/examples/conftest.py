@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 sys.path.append(str(Path(__file__).parents[1] / "ros"))  # for the node's harness
+sys.path.append(str(Path(__file__).parents[2] / "examples"))
 collect_ignore_glob = [] if find_spec("rclpy") else ["test_*.py"]
 
 DEBIAN_PYTHON = "/usr/bin/python3"

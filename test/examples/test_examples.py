@@ -13,9 +13,9 @@ from range_seg_ros.evaluation.rendering import render, tabletop
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def test_the_suction_point_is_well_inside_a_flat_face_of_an_object(rig, start_consumer):
+def test_the_suction_point_is_well_inside_a_flat_face_of_an_object(rig):
     rig.start_node()
-    consumer = start_consumer(EXAMPLES / "suction_point.py")
+    consumer = rig.start_script(EXAMPLES / "suction_point.py")
     poses, camera = rig.listen("suction_point", PoseStamped), rig.camera()
     for seed, things in enumerate([["ball", "box", "roll"], ["stack", "bowl"]]):
         scene = render(tabletop(seed, things))
