@@ -108,12 +108,14 @@ def _declare_side_inputs(parser: argparse.ArgumentParser) -> None:
     color = group.add_mutually_exclusive_group().add_argument
     color("--color-topic", metavar="TOPIC", help="a bag's colour images, registered or not")
     color("--no-color", action="store_true", help="use depth alone")
-    group.add_argument(
+    pose = group.add_mutually_exclusive_group().add_argument
+    pose(
         "--target-frame",
         default="",
         metavar="FRAME",
         help="the fixed frame, in which a bag's /tf gives each frame's pose",
     )
+    pose("--no-pose", action="store_true", help="ignore pose files, as when their z is not up")
     mask = group.add_mutually_exclusive_group().add_argument
     mask("--mask", type=Path, metavar="FILE", help="a picture, not black on pixels to ignore")
     mask("--mask-topic", metavar="TOPIC", help="a bag's mono8 masks, not 0 on pixels to ignore")

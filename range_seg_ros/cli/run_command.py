@@ -75,6 +75,7 @@ def _source_options(arguments: Namespace) -> SourceOptions:
         else True
         if arguments.color_topic
         else stream.use_color,
+        reads_pose_files=not arguments.no_pose,
         color_topic=arguments.color_topic,
         mask_topic=arguments.mask_topic,
     )

@@ -58,6 +58,10 @@ class ImageSource:
             )
             if self.count == len(self._images):  # else no frame has side files of its own
                 frame = self._with_side_files(frame, image)
+            elif self._options.target_frame:
+                raise ValueError(
+                    f"{image}: a file of several frames has no poses for a target frame"
+                )
         except ValueError as error:
             return error
         return replace(
@@ -81,7 +85,7 @@ class ImageSource:
         return DepthFrame(depth, camera, frame_id="cloud", turn=turn, color=color)
 
     def _with_side_files(self, frame: DepthFrame, image: Path) -> DepthFrame:
-        if (pose := read_pose(image)) is not None:
+        if self._options.reads_pose_files and (pose := read_pose(image)) is not None:
             target = self._options.target_frame or _FIXED_FRAME
             frame = replace(frame, pose=pose @ rigid(frame.turn), target_frame=target)
         elif self._options.target_frame:

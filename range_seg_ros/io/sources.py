@@ -30,6 +30,7 @@ class SourceOptions:
     frame_axes: str = "auto"
     target_frame: str = ""
     use_color: bool | None = None  # left open, files and clouds bring theirs, and topics do not
+    reads_pose_files: bool = True
     color_topic: str | None = None
     mask_topic: str | None = None
 

@@ -145,6 +145,7 @@ def test_colour_beside_an_image_is_used_unless_it_is_unwanted_or_unfit(range_seg
     Path("in/a.pose.txt").write_text("1 2 3")
     run = range_seg(command)
     assert run.status == 1 and "a.pose.txt: a pose is" in run.err
+    assert range_seg(f"{command} --no-pose").status == 0
 
 
 @pytest.mark.parametrize("name", ["a.color.jpg", "a.pose.txt", "arm.png"])
