@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import Doubles, Ints, Records
+from range_seg_ros.kernels.arrays import Doubles, Floats, Ints, Records
 from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.vectors import dot, vector
 from range_seg_ros.objects.grouping import Groups
@@ -10,6 +10,9 @@ from range_seg_ros.objects.records import THING
 
 LEAST_THING = 0.0  # log odds of lying on a thing, below which a group is not reported
 LEAST_WHOLE = -1.5  # the same of being one whole thing
+_SURELY_THING = 4.0  # log odds of lying on a thing
+_TILED = 0.25  # share of a surface that its patches leave
+_BARELY = 0.1  # log odds above the least for a report
 _DOUBT = 2.5  # log odds below those, within which a group is still followed
 _FACES_UP = 0.7  # cosine
 
@@ -21,10 +24,9 @@ def find_candidates(
 
     `pixels` counts the labelled pixels of each of those nodes.
     """
-    worth = np.minimum(groups.thing - LEAST_THING, groups.whole - LEAST_WHOLE)
-    numbers = groups.partition.numbers
-    # A patch that is no thing of its own is print or shade, and goes with its surface.
-    numbers = np.where(worth[numbers] > 0, numbers, numbers[surface_of])
+    worth, numbers = _worth(groups), groups.partition.numbers
+    if surface_of[-1] < len(surface_of) - 1:  # there are patches
+        numbers = _settle_patches(worth, numbers, surface_of, pixels)
     is_seen = np.bincount(numbers, pixels, len(worth)) > 0
     is_seen[0] = False
     chosen = np.flatnonzero((worth > -_DOUBT) & is_seen)
@@ -35,6 +37,32 @@ def find_candidates(
     thing_of = rows[numbers]
     _find_faces(parts, pixels, thing_of, np.array(groups.setting.up), things)
     return things, thing_of
+
+
+def _worth(groups: Groups) -> Floats:
+    """Log odds above the least for a report.
+
+    What surely lies on things and is no scrap of a larger one, such as a flush stack, must not
+    pass for background because it is not one whole thing.
+    """
+    (nodes, edges), thing = groups.partition.graph, groups.thing
+    first, second, sizes = edges["first"], edges["second"], nodes["sums"]["count"]
+    smaller = np.where(sizes[first] < sizes[second], first, second)
+    sure = thing - _SURELY_THING
+    sure[smaller[np.minimum(thing[first], thing[second]) > 0]] = -np.inf
+    return np.minimum(thing - LEAST_THING, np.maximum(groups.whole - LEAST_WHOLE, sure))
+
+
+def _settle_patches(worth: Floats, groups: Ints, surface_of: Ints, pixels: Ints) -> Ints:
+    """Each part's group. A patch that is no thing is print or shade, and goes with its surface.
+
+    But of a surface that is cut into many pieces and mostly into things, every piece is a thing.
+    """
+    area = np.bincount(surface_of, pixels)[surface_of]
+    on_things = np.bincount(surface_of, pixels * (worth[groups] > 0))[surface_of]
+    is_tiled = (pixels[surface_of] < _TILED * area) & (2 * on_things > area)
+    worth[groups[is_tiled]] = np.maximum(worth[groups[is_tiled]], _BARELY)
+    return np.where(worth[groups] > 0, groups, groups[surface_of])
 
 
 @kernel

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from range_seg_ros.graph.partition import (
     Judge,
@@ -18,7 +19,7 @@ from range_seg_ros.graph.partition import (
 )
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
-from range_seg_ros.kernels.arrays import Floats, Ints
+from range_seg_ros.kernels.arrays import Floats, Ints, Records
 from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_odds
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.kernels.vectors import Vector
@@ -79,10 +80,14 @@ def _with_second_opinion(
     It knows nothing of patches.
     """
     (nodes, edges), odds = groups.graph, by_color(features, groups, chosen)
-    is_patch = 2 * nodes["patches"]["count"] > nodes["sums"]["count"]
+    is_patch = _is_patch(nodes)
     on_patch = is_patch[edges["first"]] | is_patch[edges["second"]]
     say = np.where(edges["seam"]["length"] > 0, np.float32(0.5), np.float32(1)) * ~on_patch
     return odds + say[chosen, None] * (trained_judges(False).pair(features, groups, chosen) - odds)
+
+
+def _is_patch(nodes: Records) -> NDArray[np.bool_]:
+    return 2 * nodes["patches"]["count"] > nodes["sums"]["count"]
 
 
 def group_nodes(graph: Graph, setting: Setting, known_up: Vector, judges: Judges) -> Groups:
@@ -97,6 +102,7 @@ def group_nodes(graph: Graph, setting: Setting, known_up: Vector, judges: Judges
     groups = merge_nodes(unmerged(unjudged(graph)), setting, POLICY, judges.pair)
     thing, whole = judges.verdict(describe_things(groups.graph, setting), groups).T.copy()
     eagerness = (EAGERNESS * (SURELY_WHOLE - whole)).clip(0, MOST_EAGER) * (thing > 0)
+    eagerness[_is_patch(groups.graph.nodes)] = 0  # colour has set it apart
     tidied = absorb_scraps(groups, eagerness, POLICY._replace(least_thing=0.5))
     if tidied is not groups:
         groups = tidied
