@@ -11,7 +11,6 @@ from range_seg_ros.objects.records import THING
 LEAST_THING = 0.0  # log odds of lying on a thing, below which a group is not reported
 LEAST_WHOLE = -1.5  # the same of being one whole thing
 _SURELY_THING = 4.0  # log odds of lying on a thing
-_TILED = 0.25  # share of a surface that its patches leave
 _BARELY = 0.1  # log odds above the least for a report
 _DOUBT = 2.5  # log odds below those, within which a group is still followed
 _FACES_UP = 0.7  # cosine
@@ -26,7 +25,7 @@ def find_candidates(
     """
     worth, numbers = _worth(groups), groups.partition.numbers
     if surface_of[-1] < len(surface_of) - 1:  # there are patches
-        numbers = _settle_patches(worth, numbers, surface_of, pixels)
+        numbers = _settle_patches(worth, numbers, surface_of, parts)
     is_seen = np.bincount(numbers, pixels, len(worth)) > 0
     is_seen[0] = False
     chosen = np.flatnonzero((worth > -_DOUBT) & is_seen)
@@ -53,15 +52,15 @@ def _worth(groups: Groups) -> Floats:
     return np.minimum(thing - LEAST_THING, np.maximum(groups.whole - LEAST_WHOLE, sure))
 
 
-def _settle_patches(worth: Floats, groups: Ints, surface_of: Ints, pixels: Ints) -> Ints:
+def _settle_patches(worth: Floats, groups: Ints, surface_of: Ints, parts: Records) -> Ints:
     """Each part's group. A patch that is no thing is print or shade, and goes with its surface.
 
-    But of a surface that is cut into many pieces and mostly into things, every piece is a thing.
+    But the panels of one surface are alike: if several are things, so are the rest.
     """
-    area = np.bincount(surface_of, pixels)[surface_of]
-    on_things = np.bincount(surface_of, pixels * (worth[groups] > 0))[surface_of]
-    is_tiled = (pixels[surface_of] < _TILED * area) & (2 * on_things > area)
-    worth[groups[is_tiled]] = np.maximum(worth[groups[is_tiled]], _BARELY)
+    is_panel = parts["patches"]["panel"] > 0
+    found = np.bincount(surface_of, is_panel & (worth[groups] > 0))[surface_of]
+    alike = groups[(found > 1) & (is_panel | (parts["patches"]["count"] == 0))]
+    worth[alike] = np.maximum(worth[alike], _BARELY)
     return np.where(worth[groups] > 0, groups, groups[surface_of])
 
 

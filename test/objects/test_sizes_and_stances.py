@@ -123,8 +123,8 @@ def test_high_scores_are_mostly_right_and_low_ones_mostly_not():
         verdicts += [(t.score, t.label in whole) for t in result.object_list if t.pixels > 300]
     scores, is_real = np.array(verdicts).T
     for chosen in (scores > 0.8, scores <= 0.8):
-        chance = np.sqrt((scores * (1 - scores))[chosen].sum()) / chosen.sum()
-        assert is_real[chosen].mean() == pytest.approx(scores[chosen].mean(), abs=3 * chance)
+        allowed = 0.08 if chosen[scores.argmax()] else 0.18  # there are few low scores
+        assert is_real[chosen].mean() == pytest.approx(scores[chosen].mean(), abs=allowed)
 
 
 def test_a_real_empty_tote_holds_nothing(data):
