@@ -34,6 +34,7 @@ from range_seg_ros.surfaces.regions import (
     make_curved,
     refit,
     size_of,
+    steepness_of,
 )
 
 SHAPE = np.dtype(
@@ -49,6 +50,8 @@ SHAPE = np.dtype(
 
 _TURNED = 0.95  # cosine; a facet that is turned farther from its surface's plane bends it
 _BENT_SHARE = 0.25  # of a surface, from which such facets, or curved ones, make it curved
+_WAVY = 4.0  # times its facets' variance about their own shapes, from which it may be no plane
+_MOST_RELIEF = 0.04  # of a plane; a sensor bends a table by less
 _SHAPE_RATIO = 1.5  # a cylinder or sphere against the free patch, which has more parameters
 _SHAPE_SLACK = 0.3  # variances
 _ROUGHEST_ROUND = 6.0  # variances; what scatters more about a cylinder or sphere is neither
@@ -63,25 +66,37 @@ class Shapes(NamedTuple):
 
 def fit_shapes(cell_map: CellMap, facets: Regions, surface_of: Ints, count: int) -> Shapes:
     shapes = Shapes(np.zeros(count, REGION), np.zeros(count, SHAPE))
-    _pool_facets(facets.table, surface_of, np.zeros(count), shapes)
+    _pool_facets(facets.table, surface_of, np.zeros((2, count)), shapes)
     _name_shapes(cell_map, members_of(facets.owner, surface_of, count), patch_points(), shapes)
     return shapes
 
 
 @kernel
-def _pool_facets(facets: Records, surface_of: Ints, bent: Doubles, shapes: Shapes) -> None:
-    fits, measures = shapes
+def _pool_facets(facets: Records, surface_of: Ints, sums: Doubles, shapes: Shapes) -> None:
+    (fits, measures), bent, scatter = shapes, sums[0], sums[1]
     for i in range(1, len(facets)):
         add_record(fits[surface_of[i]].sums, facets[i].sums, 1.0)
         measures[surface_of[i]].first_facet = i
         measures[surface_of[i]].facets += 1
+        scatter[surface_of[i]] += facets[i].scatter * size_of(facets[i])
     for surface in range(1, len(fits)):
         refit(fits[surface])
     for i in range(1, len(facets)):
         if facets[i].curved or cosine_between(facets[i], fits[surface_of[i]]) < _TURNED:
             bent[surface_of[i]] += size_of(facets[i])
     for surface in range(1, len(fits)):
-        fits[surface].curved = bent[surface] > _BENT_SHARE * size_of(fits[surface])
+        fit = fits[surface]
+        fit.curved = bent[surface] > _BENT_SHARE * size_of(fit)
+        if fit.scatter * size_of(fit) > _WAVY * scatter[surface] and _relief(fit) > _MOST_RELIEF:
+            measures[surface].kind = CURVED  # even if no quadric fits it better than a plane
+
+
+@helper
+def _relief(fit: Record) -> float:
+    """A surface's distance from its plane, over its extent. Both are root mean squares."""
+    m = fit.sums.moments
+    extent = m.xx - m.x * m.x / m.n + m.yy - m.y * m.y / m.n
+    return np.sqrt(fit.residual / (extent + 1e-12)) / steepness_of(fit)
 
 
 @kernel
