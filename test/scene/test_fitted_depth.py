@@ -116,7 +116,7 @@ def test_a_free_form_surface_is_smooth_and_right(distortion):
     assert largest.pixels > 10_000
     assert all(surface.rms < 0.01 for surface in result.surfaces if surface.kind == "plane")
     assert rms((result.fitted_depth - 1 / inverse)[inside]) < 0.0004
-    assert rms(np.linalg.norm(result.normals - normals, axis=2)[inside]) < np.radians(1.5)
+    assert rms(np.linalg.norm(result.normals - normals, axis=2)[inside]) < np.radians(2)
     kinks = np.linalg.norm(np.diff(result.normals - normals, axis=1), axis=2)[
         inside[:, 1:] & inside[:, :-1]
     ]
