@@ -17,7 +17,7 @@ def sums_dtype(fields: str, **vectors: int) -> np.dtype:
 
 def copied(records: Records) -> Records:
     """As `records.copy()`, which goes field by field."""
-    return records.view(np.uint8).copy().view(records.dtype)
+    return np.ndarray(records.shape, records.dtype, np.frombuffer(records, np.uint8).copy())
 
 
 def _doubles(context: Any, builder: Any, kind: Any, record: Any) -> list[Any]:

@@ -36,7 +36,7 @@ def next_moment(last: Moment | None, view: View, id_memory: float) -> Moment:
         guess = inverted(before.pose) @ working.pose
     cells = last.view.cell_map if before.inverse.shape == working.inverse.shape else None
     recalled = recall(view.cell_map, cells, guess)
-    follows = now - last.clock.now < _LONGEST_TRUST and recalled.unmoved.any()
+    follows = now - last.clock.now < _LONGEST_TRUST and np.count_nonzero(recalled.unmoved) > 0
     return Moment(
         view, Clock(now, last.clock.now, id_memory), recalled, last.number + 1 if follows else 0
     )

@@ -10,6 +10,7 @@ from range_seg_ros.tracking.stillness import count_votes, has_moved
 
 _CHECKED_EVERY = 0.25  # seconds; a drift too slow to show between two frames adds up meanwhile
 _ANCHOR_LIFE = 5.0  # seconds; the background keeps up with any drift that stays unseen so long
+_AT_REST = np.eye(4)
 _FULL_VIEW = 0.7  # share of an anchor's cells that a frame must show to take its place
 
 
@@ -37,7 +38,7 @@ class Watch:
         frame, before = moment.view.working, anchor.view.working
         if (frame.camera, frame.inverse.shape) != (before.camera, before.inverse.shape):
             return False
-        is_calm = moment.recall.unmoved.any() and np.allclose(moment.recall.motion, np.eye(4))
+        is_calm = abs(moment.recall.motion - _AT_REST).max() < 1e-8 and moment.recall.unmoved.any()
         if is_calm and now - self._checked < _CHECKED_EVERY:
             return True
         cell_map, anchored = moment.view.cell_map, anchor.view.cell_map
