@@ -23,6 +23,9 @@ class GraspPoses(Node):
         super().__init__("grasp_poses")
         self.cup, self.jaws = self.declare_tool("cup", Cup), self.declare_tool("jaws", Jaws)
         self.include_covered = self.declare_parameter("include_covered", False).value
+        # Scraps of a bin that pass for objects are doubtful, or last only for a frame.
+        self.min_score = self.declare_parameter("min_score", 0.4).value
+        self.min_age = self.declare_parameter("min_age", 0.1).value  # seconds
         self.table = self.create_publisher(PointCloud2, "grasps", 5)
         self.poses = {
             SUCTION: self.create_publisher(PoseArray, "suction_poses", 5),
@@ -41,6 +44,7 @@ class GraspPoses(Node):
     ) -> None:
         things = records(object_list).ravel()
         things = things[(things["covered_by_count"] == 0) | self.include_covered]
+        things = things[(things["score"] >= self.min_score) & (things["age"] >= self.min_age)]
         grasps = plan(view_of(points, fitted_depth), pixels(objects), things, self.cup, self.jaws)
         self.table.publish(cloud_message(objects.header, grasps))
         for tool, publisher in self.poses.items():

@@ -40,7 +40,7 @@ def main() -> None:
 
 
 def _work(cell: Cell, use_color: bool, video: cv2.VideoWriter, folder: Path) -> Score:
-    robot, seed, outcomes = Robot(), cell.rig.seed, []
+    robot, seed, outcomes = Robot(), cell.seed, []
     with connected(cell, use_color) as link:
         for number, step in enumerate(empty_tote(cell, robot, link.ask), 1):
             caption = f"Tote {seed}, {cell.rig.name}, look {number}: "

@@ -1,6 +1,7 @@
 """A seeded cell: a tote of things on a table, and a camera above it."""
 
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ _LONGEST_THING = 0.18  # metres
 _TABLE = 1.6, 1.2, 0.75  # metres; its top is z = 0
 _AROUND_TOTE = 0.03  # metres of table that the workspace includes
 _IMAGE = 640, 480
+_LONGEST_FOCAL = 640  # pixels; a longer lens would have to hang far above the tote
 _FRAMING = 1.15  # the view at the height of the rim, over the tote's size
 
 
@@ -44,10 +46,12 @@ class Cell:
         self.physics = Physics(
             tote, [replace(b.moved(at(z=tote.floor)), thing=i) for i, b in enumerate(heap, 1)]
         )
-        self.rig = random_rig(seed, sensor, _IMAGE)
+        rigs = (random_rig(seed + (draw << 32), sensor, _IMAGE) for draw in count())
+        self.seed, self.rig = seed, next(r for r in rigs if r.optics.focal < _LONGEST_FOCAL)
         self.camera_pose = self._overhead(rng)
         room = furniture.room(rng, 3, 3, 3).moved(at(z=-_TABLE[2]))
-        table = furniture.table(rng, *_TABLE).moved(at(z=-_TABLE[2]))
+        table = furniture.table(rng, *_TABLE)
+        table = table.moved(at(z=-max(part.mesh.points[:, 2].max() for part in table.parts)))
         lamps = tuple(
             Lamp(np.append(rng.uniform(-1, 1, 2), 2), np.full(3, rng.uniform(0.4, 1)), 4.0)
             for _ in range(2)

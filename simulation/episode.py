@@ -12,7 +12,7 @@ from simulation.cell import Cell, Frame
 from simulation.gripper import Hold, Outcome
 
 SUCTION = 0  # `tool` in the example's table of grasps
-_EMPTY_LOOKS = 2  # frames in a row without an object that end the work
+_EMPTY_LOOKS = 3  # frames in a row without an object that end the work
 _PATIENCE = 12  # frames in a row without a pick after which the robot gives up
 _SAME_PLACE = 0.01  # metres
 _SAME_TROUBLE = 0.05  # metres within which a failure makes other grasps less attractive

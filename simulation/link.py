@@ -48,7 +48,7 @@ _ANSWERS = {
 def connected(cell: Cell, use_color: bool) -> Iterator["Link"]:
     """Start the node and the example for this cell, and stop them afterwards."""
     os.environ.update(processes.local_only())
-    namespace = f"/cell_{os.getpid()}_{cell.rig.seed}"
+    namespace = f"/cell_{os.getpid()}_{cell.seed}"
     place = "-r", f"__ns:={namespace}", "-r", "/tf_static:=tf_static", "-r", "/tf:=tf"
     quiet = "--log-level", "error"
     node = {"target_frame": _WORLD, "workspace": cell.workspace, "use_color": use_color}

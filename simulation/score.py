@@ -21,7 +21,7 @@ class Score:
     @classmethod
     def of(cls, cell: Cell, outcomes: Sequence[Outcome], reported_empty: bool) -> "Score":
         left = tuple(cell.kinds[body.thing] for body in cell.inside)
-        name = f"Tote {cell.rig.seed} ({cell.rig.name})"
+        name = f"Tote {cell.seed} ({cell.rig.name})"
         return cls(name, len(cell.kinds), Counter(outcomes), left, reported_empty)
 
     def __str__(self) -> str:

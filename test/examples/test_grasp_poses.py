@@ -26,7 +26,8 @@ def test_the_block_on_top_gets_both_poses_and_the_one_under_it_none(rig):
     tables = rig.listen("grasps", PointCloud2)
     arrays = [rig.listen(f"{tool}_poses", PoseArray) for tool in ("suction", "jaw")]
     camera = Camera(optics.focal, *optics.lens)
-    rig.camera().stream_until(lambda: tables and all(arrays), depth, camera)
+    rig.camera().stream_until(lambda: all(got and got[-1].poses for got in arrays), depth, camera)
+    rig.wait_for(lambda: tables and tables[-1].width)
 
     grasps = as_points(tables[-1]).ravel()
     places = carry(pose, vectors(grasps))

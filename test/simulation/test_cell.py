@@ -46,7 +46,7 @@ def test_the_robot_turns_from_a_grasp_that_failed_and_stops_only_when_nothing_is
     robot, two, none = Robot(), Answer(2, None, grasps), Answer(0, None, grasps[:0])
     robot.learn(robot.choose(two), holds_something=False)
     assert robot.choose(two) == grasps[1]
-    for answer in (none, Answer(1, None, grasps[:0]), none):
+    for answer in (none, none, Answer(1, None, grasps[:0]), none, none):
         assert robot.choose(answer) is None
         assert not robot.sees_nothing
     robot.choose(none)
