@@ -15,11 +15,21 @@ LOWER_IS_BETTER = {"pieces", "boundary_thickness", "normal_error", "radius_error
 
 # The worst that each score may be. A name of one word is a reference set, which may be absent.
 FLOORS = {
-    "abw": {"surfaces_correct": 0.905},
-    "tables": {"worst_table": 0.98},
-    "osd": {"purity": 0.985, "pieces": 2.7, "object_f": 0.97},
+    "household": {
+        "whole": 0.77, "real": 0.8, "purity": 0.93, "pieces": 3, "outline_marked": 0.98,
+        "sound_boxes": 0.99,
+    },
+    "hots": {"whole": 0.62, "real": 0.89},
+    "bins": {"on_contents": 0.95, "contents_covered": 0.955, "sound_boxes": 0.99},
+    "abw": {"surfaces_correct": 0.915},
+    "tables": {"worst_table": 0.99},
+    "osd": {"purity": 0.99, "pieces": 2.5, "object_f": 0.98, "whole": 0.99, "real": 0.91},
+    "middlebury": {"boundary_f": 0.7},
     "models": {"boundary_f": 0.96},
-    "sequence": {"surface_ids_kept": 0.905, "surface_ids_kept_if_found_again": 0.975},
+    "sequence": {"surface_ids_kept": 0.965, "object_ids_kept": 0.95},
+    "sequence_desk": {"surface_ids_kept_strictly": 0.95, "object_ids_kept_strictly": 0.95},
+    "ycbv_0000": {"steady_boxes": 0.95},
+    "ycbv_0049": {"steady_boxes": 0.9},
     "tabletop_ideal": {
         "flat_correct": 0.97, "curved_correct": 0.94, "boundary_f": 0.985,
         "boundary_thickness": 1.3, "object_f": 0.98,
@@ -63,6 +73,12 @@ FLOORS = {
     "orbit stereo": {"surface_ids_kept": 0.985, "object_ids_kept": 0.99},
     "orbit tof": {"surface_ids_kept": 0.99, "object_ids_kept": 0.99},
 }  # fmt: skip
+WITH_COLOR = {
+    "household": {"whole": 0.85, "real": 0.83},
+    "hots": {"whole": 0.75, "real": 0.79},
+    "osd": {"whole": 0.99, "real": 0.93},
+    "pallet": {"whole": 10 / 12},
+}
 
 
 def frames(name, request):
@@ -75,12 +91,14 @@ def frames(name, request):
     return rendered if kind in ("rendered", "clutter") else map(getattr(variations, kind), rendered)
 
 
-@pytest.mark.parametrize("name", FLOORS)
-def test_scores_keep_to_their_floors(name, request):
-    scores = evaluate(frames(name, request))
+@pytest.mark.parametrize(
+    ("name", "color"), [*((name, False) for name in FLOORS), *((name, True) for name in WITH_COLOR)]
+)
+def test_scores_keep_to_their_floors(name, color, request):
+    scores = evaluate(frames(name, request), color=color)
     slipped = {
         score: (scores[score], floor)
-        for score, floor in FLOORS[name].items()
+        for score, floor in (WITH_COLOR if color else FLOORS)[name].items()
         if (scores[score] > floor if score in LOWER_IS_BETTER else scores[score] < floor)
     }
     assert not slipped

@@ -53,7 +53,7 @@ _BENT_SHARE = 0.25  # of a surface, from which such facets, or curved ones, make
 _WAVY = 4.0  # times its facets' variance about their own shapes, from which it may be no plane
 _MOST_RELIEF = 0.04  # of a plane; a sensor bends a table by less
 _SHAPE_RATIO = 1.5  # a cylinder or sphere against the free patch, which has more parameters
-_SHAPE_SLACK = 0.3  # variances
+_SHAPE_SLACK = 1.0  # variances
 _ROUGHEST_ROUND = 6.0  # variances; what scatters more about a cylinder or sphere is neither
 
 
