@@ -50,9 +50,8 @@ def _agrees(color: ColorImage, marked: Places, reach: int) -> bool:
         for across in range(-1, 2):
             total = 0
             for place in marked:
-                y, x = divmod(np.uint32(place), np.uint32(width))
-                total += _contrast(
-                    color, y + down * _ASIDE * reach, x + across * _ASIDE * reach, reach
-                )
+                row, column = divmod(np.uint32(place), np.uint32(width))
+                y, x = signed(row) + down * _ASIDE * reach, signed(column) + across * _ASIDE * reach
+                total += _contrast(color, y, x, reach)
             on, best_aside = (on, max(best_aside, total)) if down or across else (total, best_aside)
     return variety > _DIMMEST * count and (marked.size < _FEWEST or on > _LEAD * best_aside)
