@@ -10,7 +10,7 @@ from range_seg_ros.objects.records import THING
 
 LEAST_THING = 0.0  # log odds of lying on a thing, below which a group is not reported
 LEAST_WHOLE = -1.5  # the same of being one whole thing
-_SURELY_THING = 4.0  # log odds of lying on a thing
+_SURELY_THING = 7.0  # log odds of lying on a thing
 _BARELY = 0.1  # log odds above the least for a report
 _DOUBT = 2.5  # log odds below those, within which a group is still followed
 _FACES_UP = 0.7  # cosine

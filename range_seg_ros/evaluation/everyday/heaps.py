@@ -30,7 +30,7 @@ def settled(
     try:
         import mujoco
     except ImportError:
-        raise ImportError("heaps need MuJoCo: pip install 'range_seg_ros[render]'") from None
+        raise ImportError("heaps need MuJoCo: pip install mujoco") from None
 
     if not things:
         return []
