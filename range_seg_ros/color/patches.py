@@ -17,14 +17,14 @@ from range_seg_ros.color.tones import (
 )
 from range_seg_ros.graph.records import PATCH_SUMS
 from range_seg_ros.kernels.arrays import ColorImage, Floats, Ints, Record, Records
-from range_seg_ros.kernels.compiled import double, helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import helper, kernel, signed, single
 from range_seg_ros.kernels.forest import forest
 from range_seg_ros.kernels.solvers import add_sample
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid, corner_of
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.surfaces.facets import Facets
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.pixels import Pixels, pixels_of
+from range_seg_ros.surfaces.pixels import Pixels, add_pixel, pixels_of
 from range_seg_ros.surfaces.regions import Regions, inverse_on, refit, size_of
 from range_seg_ros.surfaces.view import View
 
@@ -68,12 +68,6 @@ def cut_patches(view: View, colors: tuple[ColorImage, ColorImage], facets: Facet
     return pieces
 
 
-@helper
-def _add_pixel(patch: Record, pixels: Pixels, at: int) -> None:
-    x, y, w = double(pixels.x[at]), double(pixels.y[at]), double(pixels.inverse[at])
-    add_sample(patch.sums.moments, x, y, w, 1 / CELL_PIXELS)
-
-
 @kernel
 def _cut_panels(pixels: Pixels, grid: Grid, panels: Panels, pieces: Pieces) -> None:
     (image, (owner, table)), count = pieces.facets, panels.hosts.size
@@ -88,7 +82,7 @@ def _cut_panels(pixels: Pixels, grid: Grid, panels: Panels, pieces: Pieces) -> N
                     for x in range(left, min(left + CELL, image.shape[1])):
                         if image[y, x] == owner[other]:
                             image[y, x] = patch
-                            _add_pixel(table[patch], pixels, y * pixels.width + x)
+                            add_pixel(table[patch], pixels, y * pixels.width + x)
 
 
 @helper
@@ -135,7 +129,7 @@ def _cut_blobs(
             y, x = top + k // CELL, left + k % CELL
             if contrasts[k] >= least and image[y, x] == host:
                 image[y, x], at = patch, y * pixels.width + x
-                _add_pixel(table[patch], pixels, at)
+                add_pixel(table[patch], pixels, at)
                 w, fitted = pixels.inverse[at], inverse_on(table[host], pixels.x[at], pixels.y[at])
                 rise = (w - fitted - warp) / patch_noise(noise, w)
                 _add_look(

@@ -40,11 +40,6 @@ def point_at(grid: Grid, samples: Samples, cell: int) -> Vector:
     return grid.x[cell] * z, grid.y[cell] * z, z
 
 
-@helper
-def normal_at(samples: Samples, cell: int) -> Vector:
-    return samples.x[cell] * 1.0, samples.y[cell] * 1.0, samples.z[cell] * 1.0
-
-
 @kernel
 def _sample(
     inverse: FloatImage,

@@ -68,4 +68,3 @@ OUTPUTS = {
     "fitted_depth": _image("fitted_depth"),
     "points": Output(_CLOUD, coloured_points_payload),
 }
-IMAGE_TOPICS = [topic for topic, output in OUTPUTS.items() if output.message_type == _IMAGE]

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import CellInts, Ids, LabelImage, Records
-from range_seg_ros.kernels.compiled import double, kernel
+from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.forest import forest
 from range_seg_ros.kernels.painting import repainted
 from range_seg_ros.kernels.records import copied
-from range_seg_ros.kernels.solvers import add_sample
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.sensing.observation import Observation
@@ -23,7 +22,7 @@ from range_seg_ros.surfaces.growth import dissolve_slivers, grow_regions
 from range_seg_ros.surfaces.loose import extend_surfaces, label_jumps
 from range_seg_ros.surfaces.merging import compacted, merge_by, merge_regions
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.pixels import Pixels, pixels_of
+from range_seg_ros.surfaces.pixels import Pixels, add_pixel, pixels_of
 from range_seg_ros.surfaces.regions import REGION, Regions, no_regions, refit
 from range_seg_ros.surfaces.thin_faces import add_thin_faces
 
@@ -79,10 +78,9 @@ def _largest(regions: Regions) -> Regions:
 def _fit_pixels(pixels: Pixels, labels: Ids, table: Records) -> None:
     for i in range(labels.size):
         if labels[i]:
-            sums, w = table[labels[i]].sums, pixels.inverse[i]
-            x, y = double(pixels.x[i]), double(pixels.y[i])
-            add_sample(sums.moments, x, y, double(w), 1 / CELL_PIXELS)
-            sums.noise += patch_noise(pixels.noise, w) ** 2 / CELL_PIXELS
+            region = table[labels[i]]
+            add_pixel(region, pixels, i)
+            region.sums.noise += patch_noise(pixels.noise, pixels.inverse[i]) ** 2 / CELL_PIXELS
     for i in range(1, len(table)):
         table[i].thin = True
         refit(table[i])

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from range_seg_ros.kernels.arrays import Floats, Record
-from range_seg_ros.kernels.compiled import helper
+from range_seg_ros.kernels.compiled import double, helper
+from range_seg_ros.kernels.solvers import add_sample
+from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import Noise
 from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.surfaces.regions import inverse_on
@@ -28,3 +30,9 @@ def pixels_of(observation: Observation, noise: Noise) -> Pixels:
 def residual_on(region: Record, pixels: Pixels, pixel: int) -> float:
     """How far a pixel lies from a region's shape, in inverse depth."""
     return abs(pixels.inverse[pixel] - inverse_on(region, pixels.x[pixel], pixels.y[pixel]))
+
+
+@helper
+def add_pixel(region: Record, pixels: Pixels, pixel: int) -> None:
+    x, y, w = double(pixels.x[pixel]), double(pixels.y[pixel]), double(pixels.inverse[pixel])
+    add_sample(region.sums.moments, x, y, w, 1 / CELL_PIXELS)

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, Ids, Ints, Record, Records
-from range_seg_ros.kernels.compiled import double, helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.records import clear_record
-from range_seg_ros.kernels.solvers import add_sample
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.surfaces.adjacency import beside
-from range_seg_ros.surfaces.pixels import Pixels, residual_on
+from range_seg_ros.surfaces.pixels import Pixels, add_pixel, residual_on
 from range_seg_ros.surfaces.regions import lengthened, refit, size_of, slant_of, steepness_of
 
 _FEWEST_PIXELS = 25  # of a piece of a thin face; pieces that touch merge afterwards
@@ -52,7 +51,7 @@ def _find(pixels: Pixels, loose: Ints, search: _Search, table: Records, count: i
             continue
         clear_record(face.sums)
         for k in range(taken):
-            _add_pixel(face, pixels, signed(queue[k]))
+            add_pixel(face, pixels, signed(queue[k]))
         allowed = _SEED_MISFIT**2 * (taken - 3) / CELL_PIXELS * _refit_face(face, pixels, seed)
         if face.residual > allowed or _is_ramp(face):
             continue
@@ -96,7 +95,7 @@ def _sweep(
                 continue
             marks[pixel], queue[taken] = marks[at] + 1 if other else _QUEUED, pixel
             taken += 1
-            _add_pixel(face, pixels, pixel)
+            add_pixel(face, pixels, pixel)
         if taken > _REFIT_GROWTH * fitted or done == taken:
             fitted, variance = taken, _refit_face(face, pixels, seed)
     return taken
@@ -120,12 +119,6 @@ def _gather_seed(pixels: Pixels, seed: int, search: _Search) -> int:
             pixel = queue[free] = seed + down * pixels.width + across
             free += (labels[pixel] == 0) & (marks[pixel] == 0) & (pixels.inverse[pixel] > 0)
     return free
-
-
-@helper
-def _add_pixel(face: Record, pixels: Pixels, pixel: int) -> None:
-    x, y, w = double(pixels.x[pixel]), double(pixels.y[pixel]), double(pixels.inverse[pixel])
-    add_sample(face.sums.moments, x, y, w, 1 / CELL_PIXELS)
 
 
 @helper

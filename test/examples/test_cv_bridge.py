@@ -10,7 +10,9 @@ import pytest
 from range_seg_ros import Config, Pipeline
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.io.depth_messages import decode_depth
-from range_seg_ros.io.outputs import IMAGE_TOPICS
+from range_seg_ros.io.outputs import OUTPUTS
+
+IMAGE_TOPICS = [name for name, output in OUTPUTS.items() if output.message_type.endswith("/Image")]
 
 
 def test_the_node_reads_cv_bridges_images_and_cv_bridge_reads_all_of_ours(
