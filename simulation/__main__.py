@@ -44,12 +44,12 @@ def _work(cell: Cell, use_color: bool, video: cv2.VideoWriter, folder: Path) -> 
     with connected(cell, use_color) as link:
         for number, step in enumerate(empty_tote(cell, robot, link.ask), 1):
             caption = f"Tote {seed}, {cell.rig.name}, look {number}: "
-            caption += f"{step.answer.object_count} objects reported"
+            caption += f"objects reported: {step.answer.object_count}"
             if step.grasp is not None and step.outcome:
                 outcomes.append(step.outcome)
                 tool = "Suction" if step.grasp["tool"] == SUCTION else "Jaws"
                 caption += f". {tool}: {step.outcome.value}"
-            caption += f". {len(cell.physics.bodies)} things left"
+            caption += f". Things left: {len(cell.physics.bodies)}"
             picture = draw_step(step, cell.rig.camera, caption)
             if not video.isOpened():
                 code, size = cv2.VideoWriter.fourcc(*"mp4v"), picture.shape[1::-1]
@@ -58,7 +58,7 @@ def _work(cell: Cell, use_color: bool, video: cv2.VideoWriter, folder: Path) -> 
             if step.outcome not in (None, Outcome.PICKED):
                 cv2.imwrite(str(folder / f"tote_{seed:02d}_look_{number:02d}.jpg"), picture)
     cv2.imwrite(str(folder / f"tote_{seed:02d}_end.jpg"), picture)
-    return Score.of(cell, outcomes, robot.sees_nothing)
+    return Score.of(cell, outcomes, step, robot.sees_nothing)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def test_each_missed_target_is_named():
         outcomes = Counter({Outcome.PICKED: picked, Outcome.ON_TOTE: on_tote})
         return [Score("", 20, outcomes, left, reported_empty)]
 
-    assert shortfalls(score(19, left=("pen",), reported_empty=False)) == []
+    assert shortfalls(score(19, left=(("pen", "no grasp"),), reported_empty=False)) == []
     assert shortfalls(score(18)) == ["Under 95% picked"]
     assert shortfalls(score(on_tote=1)) == ["The tote was tried"]
     assert shortfalls(score(reported_empty=False)) == ["An empty tote was not reported empty"]
