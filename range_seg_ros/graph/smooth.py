@@ -12,7 +12,7 @@ from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_o
 NETWORK = Path(__file__).with_name("same_surface.json")
 POLICY = Policy(
     least_odds=0.9,
-    hold=4.0,
+    hold=2.0,
     least_thing=-np.inf,
     longest_boundary=8.0,
     highest_step=0.85,

@@ -87,3 +87,17 @@ def test_a_stamp_that_goes_backwards_starts_the_stream_again():
     pipeline, sample = Pipeline(), frame(0, LEFT, RIGHT)
     ages = [objects_in(pipeline, sample, stamp=stamp)[1].age for stamp in (5, 6, 1)]
     assert ages == [0, 1, 0]
+
+
+@pytest.mark.parametrize("sensor", ["structured", "stereo", "tof"])
+def test_a_plate_that_hardly_stands_out_of_the_noise_is_found_within_five_frames(sensor):
+    carton, plate, pipeline = (
+        block(2, 0.1, 0.08, 0.1, x=-0.2),
+        block(1, 0.15, 0.12, 0.005),
+        Pipeline(),
+    )
+    for seed in range(11):
+        scene = table_with(carton, plate) if seed >= 6 else table_with(carton)
+        sample = render(replace(scene, seed=seed), sensor)
+        result = pipeline.process(sample.depth, sample.camera)
+    assert (result.objects[sample.objects == 1] > 0).mean() > 0.8
