@@ -22,10 +22,11 @@ from range_seg_ros.sensing.context import with_context
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.observation import read_depth
 from range_seg_ros.sensing.resolution import Reduction
-from range_seg_ros.surfaces.carrying import Carrier
+from range_seg_ros.surfaces.carrying import carried_regions
 from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.facets import Facets, facets_in, find_facets
 from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
+from range_seg_ros.surfaces.regions import Regions
 from range_seg_ros.surfaces.table import describe
 from range_seg_ros.surfaces.view import View, Viewer, view_of
 from range_seg_ros.tracking.moments import Moment, next_moment, starts_again
@@ -48,7 +49,8 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forget the past: the next frame is treated as the first."""
-        self._viewer, self._mixture, self._carrier = Viewer(), NO_MIXTURE, Carrier()
+        self._viewer, self._mixture = Viewer(), NO_MIXTURE
+        self._regions: Regions | None = None
         self._surfaces, self._objects, self._watch = SurfaceStream(), ObjectStream(), Watch()
         self._moment: Moment | None = None
 
@@ -93,13 +95,16 @@ class Pipeline:
         if config.surface_method == "published":
             from range_seg_ros.published.surfaces import published_regions
 
+            self._regions = None
             return facets_in(
                 working, cell_map, published_regions(working.inverse, working.rays, config)
             )
         self._mixture = fit_mixture(cell_map, self._mixture, config)
-        carried = self._carrier.carried(cell_map, moment.recall.source, moment.recall.unmoved)
+        carried, (_, source, unmoved) = None, moment.recall
+        if self._regions and not moment.is_review:
+            carried = carried_regions(cell_map, self._regions, source, unmoved)
         facets = find_facets(working, cell_map, classify(cell_map, self._mixture), carried)
-        self._carrier.remember(facets.regions)
+        self._regions = facets.regions
         return facets
 
     @cached_property

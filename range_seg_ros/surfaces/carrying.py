@@ -8,37 +8,24 @@ from range_seg_ros.surfaces.curved import refit_curved
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, no_regions, reassigned
 
-_MOST_CARRIES = 4  # frames in a row; the next starts afresh, so that no decision outlives five
 _LEAST_UNMOVED = 0.9  # share of the cells with a normal; with fewer, a frame starts afresh
 
 
-class Carrier:
-    """Remembers the regions of a stream's last frame."""
+def carried_regions(
+    cell_map: CellMap, last: Regions, source: CellInts, unmoved: CellBytes
+) -> Regions | None:
+    """The last frame's regions, fitted to this frame's unmoved cells, or None to start afresh.
 
-    def __init__(self) -> None:
-        self._last: Regions | None = None
-        self._carries = 0
-
-    def carried(self, cell_map: CellMap, source: CellInts, unmoved: CellBytes) -> Regions | None:
-        """The last frame's regions, fitted to this frame's unmoved cells, or None to start afresh.
-
-        `source` is each cell's place in the last frame.
-        """
-        last, carries = self._last, self._carries
-        self._last, self._carries = None, 0
-        if last is None or carries == _MOST_CARRIES or last.owner.size != source.size:
-            return None
-        owner = np.zeros_like(last.owner)
-        if _carry(cell_map, last.owner, source, unmoved, owner) < _LEAST_UNMOVED:
-            return None
-        empty = no_regions(cell_map, len(last.table))
-        empty.table["curved"], empty.table["carried"][1:] = last.table["curved"], True
-        regions, self._carries = reassigned(cell_map, empty, owner), carries + 1
-        refit_curved(cell_map, regions)
-        return regions
-
-    def remember(self, regions: Regions) -> None:
-        self._last = regions
+    `source` is each cell's place in the last frame.
+    """
+    owner = np.zeros_like(last.owner)
+    if _carry(cell_map, last.owner, source, unmoved, owner) < _LEAST_UNMOVED:
+        return None
+    empty = no_regions(cell_map, len(last.table))
+    empty.table["curved"], empty.table["carried"][1:] = last.table["curved"], True
+    regions = reassigned(cell_map, empty, owner)
+    refit_curved(cell_map, regions)
+    return regions
 
 
 @kernel

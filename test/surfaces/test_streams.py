@@ -17,18 +17,18 @@ def found(monkeypatch):
     return facets
 
 
-def test_every_fifth_frame_of_a_still_scene_starts_afresh(found):
+def test_every_fourth_frame_of_a_still_scene_starts_afresh(found):
     stream = Pipeline()
-    for seed in range(11):
+    for seed in range(9):
         stream.process(noisy(box_before_wall(sigma=0), seed=seed), CAMERA)
     carried = [np.count_nonzero(facets.regions.table["carried"]) for facets in found]
-    assert carried == [0, 2, 2, 2, 2, 0, 2, 2, 2, 2, 0]
+    assert carried == [0, 2, 2, 2, 0, 2, 2, 2, 0]
 
 
 @pytest.mark.parametrize("sensor", ["structured", "tof"])
 def test_a_moving_camera_finds_as_many_large_faces_as_fresh_starts_do(sensor, found):
     stream, carried, fresh = Pipeline(), 0, 0
-    for sample in orbit(tabletop(3), 5, sensor):
+    for sample in orbit(tabletop(3), 4, sensor):
         labels = [p.process(sample.depth, sample.camera).labels for p in (stream, Pipeline())]
         large = set(np.flatnonzero(np.bincount(sample.surfaces.ravel()) >= 500))
         carried += len(large & set(hoover.classify(sample.surfaces, labels[0]).correct))
