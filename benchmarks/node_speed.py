@@ -107,7 +107,7 @@ def start_up(film, _):
 
 
 def outputs(_, seconds):
-    films = [Film.render(size) for size in SIZES]
+    films = [Film.render(size) for size in SIZES[1::2]]
     print("\nCPU ms a frame at 10 Hz, by subscribed output; in brackets, the share answered")
     print(f"| Output | {' | '.join(film.name for film in films)} |\n|---{'|---' * len(films)}|")
     for name, topics in {**{topic: [topic] for topic in OUTPUTS}, "all": list(OUTPUTS)}.items():

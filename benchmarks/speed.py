@@ -124,7 +124,7 @@ def by_size() -> Rows:
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         figures = [f"{alone:.2f}", f"{1e6 * alone / pixels:.1f}", f"{peak / pixels:.0f}"]
-        yield [f"{size[0]}x{size[1]}", *figures, *(f"{x - alone:.1f}" for x in extras)]
+        yield [f"{size[0]}x{size[1]}", *figures, *(f"{max(x - alone, 0):.1f}" for x in extras)]
 
 
 def worst_cases() -> Rows:
