@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,25 +15,29 @@ from range_seg_ros.kernels.arrays import ByteImage
 from range_seg_ros.kernels.cache import NOTICE
 from range_seg_ros.kernels.painting import repainted
 from range_seg_ros.objects.parts import survey_frame
-from range_seg_ros.objects.roles import find_roles
 from range_seg_ros.result import Result
 from range_seg_ros.scene.false_steps import without_false_steps
 from range_seg_ros.sensing.context import with_context
 from range_seg_ros.sensing.grid import CELL_PIXELS
-from range_seg_ros.sensing.observation import read_depth
+from range_seg_ros.sensing.observation import Observation, read_depth
 from range_seg_ros.sensing.resolution import Reduction
 from range_seg_ros.surfaces.carrying import carried_regions
 from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.facets import Facets, facets_in, find_facets
-from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
+from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture, stepped_mixture
 from range_seg_ros.surfaces.regions import Regions
 from range_seg_ros.surfaces.table import describe
-from range_seg_ros.surfaces.view import View, Viewer, view_of
-from range_seg_ros.tracking.moments import Moment, next_moment, starts_again
-from range_seg_ros.tracking.objects import ObjectStream
-from range_seg_ros.tracking.surfaces import SurfaceStream
+from range_seg_ros.surfaces.view import View, Viewer, view_like, view_of
+from range_seg_ros.tracking.carrying import carried_objects
+from range_seg_ros.tracking.deferred import Deferred
+from range_seg_ros.tracking.following import followed_surfaces
+from range_seg_ros.tracking.key_frame import KeyFrame
+from range_seg_ros.tracking.moments import Moment, Timeline
+from range_seg_ros.tracking.objects import FoundObjects, ObjectStream
+from range_seg_ros.tracking.surfaces import FoundSurfaces, SurfaceStream
 from range_seg_ros.tracking.watch import Watch
 
+_LEAST_UNMOVED = 0.9  # share of the cells; with fewer, a frame's facets start afresh
 _KEPT_BY_MALLOC = 31 * 2**20  # bytes
 
 
@@ -50,9 +54,9 @@ class Pipeline:
     def reset(self) -> None:
         """Forget the past: the next frame is treated as the first."""
         self._viewer, self._mixture = Viewer(), NO_MIXTURE
-        self._regions: Regions | None = None
         self._surfaces, self._objects, self._watch = SurfaceStream(), ObjectStream(), Watch()
-        self._moment: Moment | None = None
+        self._timeline = Timeline()
+        self._key: KeyFrame | None = None
 
     def process(
         self,
@@ -67,45 +71,75 @@ class Pipeline:
         """Segment one depth image. Input that cannot be used raises ValueError."""
         config = self.config
         given = with_context(read_depth(depth, camera, config), color, pose, stamp, mask)
-        if starts_again(self._moment, given.stamp):
+        if self._timeline.starts_again(given.stamp):
             self.reset()
-        as_published = config.surface_method == "published" or config.boundary_features == "raw"
-        view = view_of(given, Reduction()) if as_published else self._viewer.look_at(given)
-        beside = self._worker.submit(_boundaries, view, config) if config.threads > 1 else None
-        moment = self._moment = next_moment(self._moment, view, config.id_memory)
-        facets = self._facets(view, moment, config)
-        steps = beside.result() if beside else _boundaries(view, config)
-        survey = survey_frame(view, facets, steps)
-        surfaces = self._surfaces.find(moment, survey, config)
-        objects = self._objects.find(moment, survey, surfaces, config)
+        key = self._key
+        if key:
+            key.objects.get()  # the next objects start from these, whether they were read or not
+        key = key if key and key.is_like(given, config) else None
 
-        nodes, things = surfaces.partition.graph.nodes, objects.things
-        roles = find_roles(nodes, objects.ids[things.thing_of], things.up)
-        block = CELL_PIXELS * view.reduction.factor**2
-        table = describe(nodes, surfaces.shapes, surfaces.pixels, surfaces.ids, roles, block)
+        moment = self._moment_of(given, config, key is not None)
+        view = moment.view
+        steps = Deferred(partial(_boundaries, view, config))
+        if config.threads > 1:
+            self._worker.submit(steps.get)
+        surfaces, objects = self._segment(moment, key, steps, config)
+
+        nodes, block = surfaces.partition.graph.nodes, CELL_PIXELS * view.reduction.factor**2
+        rows = describe(nodes, surfaces.shapes, surfaces.pixels, surfaces.ids, block)
         labels = repainted(surfaces.facet_image, surfaces.ids[surfaces.partition.numbers])
-        boundaries = enlarged_boundaries(steps, view.working.inverse, given.inverse, view.reduction)
+        small = view.working.inverse
+        boundaries = enlarged_boundaries(steps.get(), small, given.inverse, view.reduction)
         if config.boundary_features == "scaled":  # the published method stands alone
-            boundaries = without_false_steps(boundaries, labels, table)
+            boundaries = without_false_steps(boundaries, labels, rows)
         found = surfaces, objects, self._watch.follow(moment)
-        return Result(view, labels, boundaries, table, found, config)
+        return Result(view, labels, boundaries, rows, found, config)
 
-    def _facets(self, view: View, moment: Moment, config: Config) -> Facets:
+    def _moment_of(self, given: Observation, config: Config, is_alike: bool) -> Moment:
+        timeline = self._timeline
+        if config.surface_method == "published" or config.boundary_features == "raw":
+            return timeline.place(view_of(given, Reduction()), config.id_memory)
+        if is_alike and (earlier := timeline.steady_view()):
+            moment = timeline.place(view_like(given, earlier), config.id_memory)
+            if not moment.is_review:
+                return moment
+        return timeline.place(self._viewer.look_at(given), config.id_memory)
+
+    def _segment(
+        self, moment: Moment, key: KeyFrame | None, steps: Deferred[ByteImage], config: Config
+    ) -> tuple[FoundSurfaces, Deferred[FoundObjects]]:
+        """Follow the key frame if nothing has changed, and else make this frame the next one."""
+        view, recall, carried = moment.view, moment.recall, None
+        is_steady = not moment.is_review and recall.unmoved_share >= _LEAST_UNMOVED
+        if key and is_steady and config.surface_method == "refined":
+            before = key.survey.facets.regions
+            carried = carried_regions(view.cell_map, before, recall.place, recall.unmoved)
+        if key and carried and not key.has_moving_object:
+            self._mixture = stepped_mixture(view.cell_map, self._mixture, config)
+            if surfaces := followed_surfaces(key, moment, carried, self._mixture):
+                self._timeline.add(moment, is_key=False)
+                return surfaces, Deferred(
+                    partial(carried_objects, key.objects.get(), surfaces, moment)
+                )
+        survey = survey_frame(view, self._facets(view, carried, config), steps.get())
+        surfaces = self._surfaces.find(moment, survey, config)
+        objects = Deferred(partial(self._objects.find, moment, survey, surfaces, config))
+        if moment.number:  # the next frame would ask for them anyway
+            objects.get()
+        self._key = KeyFrame(view, config, survey, surfaces, objects)
+        self._timeline.add(moment, is_key=True)
+        return surfaces, objects
+
+    def _facets(self, view: View, carried: Regions | None, config: Config) -> Facets:
         working, cell_map = view.working, view.cell_map
         if config.surface_method == "published":
             from range_seg_ros.published.surfaces import published_regions
 
-            self._regions = None
             return facets_in(
                 working, cell_map, published_regions(working.inverse, working.rays, config)
             )
         self._mixture = fit_mixture(cell_map, self._mixture, config)
-        carried, (_, source, unmoved) = None, moment.recall
-        if self._regions and not moment.is_review:
-            carried = carried_regions(cell_map, self._regions, source, unmoved)
-        facets = find_facets(working, cell_map, classify(cell_map, self._mixture), carried)
-        self._regions = facets.regions
-        return facets
+        return find_facets(working, cell_map, classify(cell_map, self._mixture), carried)
 
     @cached_property
     def _worker(self) -> ThreadPoolExecutor:

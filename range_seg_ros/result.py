@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from range_seg_ros.config import Config
 from range_seg_ros.kernels.arrays import ByteImage, Ints, LabelImage, Records
+from range_seg_ros.kernels.records import copied
+from range_seg_ros.objects.roles import find_roles
 from range_seg_ros.scene.covariance import plane_covariances
 from range_seg_ros.scene.edges import classify_edges
 from range_seg_ros.scene.fitted_depth import fitted_depth
@@ -24,10 +26,11 @@ from range_seg_ros.surfaces.table import KINDS, ROLES
 from range_seg_ros.surfaces.view import View
 from range_seg_ros.tracking.background import Background
 from range_seg_ros.tracking.changes import find_changes
+from range_seg_ros.tracking.deferred import Deferred
 from range_seg_ros.tracking.objects import FoundObjects
 from range_seg_ros.tracking.surfaces import FoundSurfaces
 
-_NUMBERS = ("label", "kind", "role", "pixels", "area", "offset", "rms", "radius")
+_NUMBERS = ("label", "kind", "pixels", "area", "offset", "rms", "radius")
 _VECTORS = ("centroid", "normal", "center", "axis")
 
 
@@ -43,7 +46,6 @@ class Surface:
 
     label: int
     kind: str
-    role: str
     pixels: int
     area: float
     centroid: NDArray[np.float64]
@@ -54,6 +56,11 @@ class Surface:
     center: NDArray[np.float64] | None
     axis: NDArray[np.float64] | None
     _among: "Surfaces" = field(repr=False)
+
+    @property
+    def role(self) -> str:
+        """The part that it plays in the scene: support, wall, object or other."""
+        return self._among.roles[self.label]
 
     @property
     def outline(self) -> Outline | None:
@@ -70,42 +77,61 @@ class Surfaces(Sequence[Surface]):
     """A frame's surfaces, largest first. `table` holds the same numbers as a structured array."""
 
     def __init__(
-        self, table: Records, labels: LabelImage, view: View, found: FoundSurfaces
+        self,
+        rows: Records,
+        labels: LabelImage,
+        view: View,
+        found: FoundSurfaces,
+        objects: Deferred[FoundObjects],
     ) -> None:
-        self.table, self._labels, self._view, self._found = table, labels, view, found
+        self._rows, self._labels, self._view = rows, labels, view
+        self._found, self._objects = found, objects
+
+    @cached_property
+    def table(self) -> Records:
+        _, things, ids = self._objects.get()
+        roles = find_roles(self._found.partition.graph.nodes, ids[things.thing_of], things.up)
+        table = copied(self._rows)
+        table["role"] = roles[self._nodes]
+        return table
+
+    @cached_property
+    def roles(self) -> dict[int, str]:
+        """The role of each surface, by label."""
+        return {label: ROLES[role] for label, role in self.table[["label", "role"]].tolist()}
 
     @cached_property
     def outlines(self) -> dict[int, Outline]:
         """The outline of each plane, by label."""
-        return plane_outlines(self._runs, self.table, self._view.given.rays)
+        return plane_outlines(self._runs, self._rows, self._view.given.rays)
 
     @cached_property
     def covariances(self) -> dict[int, NDArray[np.float64]]:
         """The covariance of each plane, by label."""
-        flat = self.table["kind"] == KINDS.index("plane")
-        planes, fits = self.table[flat], self._found.shapes.fits[self._nodes[flat]]
+        flat = self._rows["kind"] == KINDS.index("plane")
+        planes, fits = self._rows[flat], self._found.shapes.fits[self._nodes[flat]]
         matrices = plane_covariances(planes, fits, self._view.cell_map.noise)
         return dict(zip(planes["label"].tolist(), matrices, strict=True))
 
     @cached_property
     def _runs(self) -> Runs:
-        return label_runs(self._labels, self.table["label"].copy())
+        return label_runs(self._labels, self._rows["label"].copy())
 
     @cached_property
     def _nodes(self) -> Ints:
         """The place of each row among the surfaces that were found."""
         by_id = self._found.ids.argsort().astype(np.int32)
-        return by_id[self._found.ids.searchsorted(self.table["label"], sorter=by_id)]
+        return by_id[self._found.ids.searchsorted(self._rows["label"], sorter=by_id)]
 
     @cached_property
     def _fitted(self) -> FittedSurfaces:
         return fitted_surfaces(self._view, self._found, self._nodes, self._runs)
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self._rows)
 
     def __iter__(self) -> Iterator[Surface]:
-        return self._made_from(self.table)
+        return self._made_from(self._rows)
 
     @overload
     def __getitem__(self, index: int) -> Surface: ...
@@ -113,20 +139,19 @@ class Surfaces(Sequence[Surface]):
     def __getitem__(self, index: slice) -> list[Surface]: ...
     def __getitem__(self, index: int | slice) -> Surface | list[Surface]:
         if isinstance(index, slice):
-            return list(self._made_from(self.table[index]))
+            return list(self._made_from(self._rows[index]))
         row = range(len(self))[index]
-        return next(self._made_from(self.table[row : row + 1]))
+        return next(self._made_from(self._rows[row : row + 1]))
 
     def _made_from(self, rows: Records) -> Iterator[Surface]:
         numbers = (rows[name].tolist() for name in _NUMBERS)
         for row in zip(*numbers, *(rows[name] for name in _VECTORS), strict=True):
-            label, code, role, size, area, offset, rms, radius, centroid, normal, center, axis = row
+            label, code, size, area, offset, rms, radius, centroid, normal, center, axis = row
             kind = KINDS[code]
             is_round = kind in ("cylinder", "sphere")
             yield Surface(
                 label,
                 kind,
-                ROLES[role],
                 size,
                 area,
                 centroid,
@@ -151,30 +176,30 @@ class Result:
         view: View,
         labels: LabelImage,
         boundaries: ByteImage,
-        table: Records,
-        found: tuple[FoundSurfaces, FoundObjects, Background],
+        rows: Records,
+        found: tuple[FoundSurfaces, Deferred[FoundObjects], Background],
         config: Config,
     ) -> None:
         self.observation, self._view, self._config = view.given, view, config
         self._surfaces, self._objects, self._background = found
         self.labels = labels
         self.boundaries = boundaries
-        self.surfaces = Surfaces(table, labels, view, self._surfaces)
+        self.surfaces = Surfaces(rows, labels, view, self._surfaces, self._objects)
 
     @cached_property
     def up(self) -> NDArray[np.float64]:
         """A unit vector: from the pose if there is one, else from the scene."""
-        return self._objects.things.up.copy()
+        return self._objects.get().things.up.copy()
 
     @cached_property
     def objects(self) -> LabelImage:
         """One id for each thing that could be picked up. 0: table, bin, floor, wall or no depth."""
-        return paint_objects(self._surfaces.facet_image, self._objects)
+        return paint_objects(self._surfaces.facet_image, self._objects.get())
 
     @cached_property
     def object_list(self) -> list[SceneObject]:
         """The objects with their surfaces, supports and boxes, largest first."""
-        return list_objects(self._objects)
+        return list_objects(self._objects.get())
 
     @cached_property
     def changes(self) -> ByteImage:

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from range_seg_ros.kernels.calling import FixedKernel
+
+FixedKernel.checks_types = True  # the commands and nodes that tests start still run as users' do
+
 
 @pytest.fixture(scope="session")
 def data():

@@ -8,12 +8,16 @@ SCRIPT = """
 import gc
 import numpy as np
 from block_scenes import from_above
+from numba.core.registry import CPUDispatcher
 from range_seg_ros import Camera, Pipeline
 from range_seg_ros.evaluation.everyday import everyday
+from range_seg_ros.kernels.calling import FixedKernel
 from range_seg_ros.pipeline import warm_up
 
+FixedKernel.checks_types = True
+
 def loaded():
-    kernels = (found for found in gc.get_objects() if type(found).__name__ == "CPUDispatcher")
+    kernels = (found for found in gc.get_objects() if isinstance(found, CPUDispatcher))
     return {(kernel, signature) for kernel in kernels for signature in kernel.signatures}
 
 camera = Camera(570, 570, 319.5, 239.5)

@@ -41,9 +41,7 @@ def blocks(seed: int) -> Sample:
     if rng.random() < _CARTONS:
         parts, spots = parts + _cartons(rng, scale), spots[:0]
     for x, y in scale * 0.22 * spots + rng.normal(0, 0.015 * scale, spots.shape):
-        made = rng.choice([_faceted, _faceted, _boxes, _boxes, _crossed, _vessel, _listed])(
-            rng, scale
-        )
+        made = rng.choice(_KINDS)(rng, scale)
         turn = rng.uniform(0, 2 * np.pi) if rng.random() < 0.5 else rng.normal(0, 0.3)
         pose, before = placed(x, y, turn=turn), parts[-1].thing
         parts += [Part(part.solid, pose @ part.pose, before + part.thing) for part in made]
@@ -140,11 +138,39 @@ def _vessel(rng: Generator, scale: float) -> list[Part]:
         Ring(height, outer, radius - wall),
         Ring(wall, radius - wall),
     )
-    return [Part(solid, placed(), 1) for solid in solids]
+    return [Part(solid, placed(), 1) for solid in solids] + _lugs(rng, radius, lip, 1)
+
+
+def _drums(rng: Generator, scale: float) -> list[Part]:
+    """Closed cylinders, each a thing, on top of one another."""
+    parts, floor = [], 0.0
+    for thing in range(1, rng.integers(2, 4)):
+        radius, height = scale * rng.uniform([0.025, 0.03], [0.1, 0.12])
+        pose = placed(*rng.normal(0, 0.006 * scale, 2), z=floor)
+        solids = Shell("cylinder", radius, 0, height), Ring(height, radius), Ring(0, radius)
+        parts += [Part(solid, pose, thing) for solid in solids]
+        lugs = _lugs(rng, radius, height, thing)
+        parts += [Part(lug.solid, pose @ lug.pose, thing) for lug in lugs]
+        floor += height
+    return parts
+
+
+def _lugs(rng: Generator, radius: float, height: float, thing: int) -> list[Part]:
+    """Up to two small parts that stand out from a round wall."""
+    reach, width, thick = radius * rng.uniform([0.2, 0.2, 0.04], [0.6, 0.8, 0.25])
+    top, turn = height * rng.uniform(0.3, 1), rng.uniform(0, np.pi)
+    lug = Polyhedron(box_corners(reach, width, max(top - thick, 0), top))
+    return [
+        Part(lug, placed(turn=turn + side * np.pi) @ placed(0.95 * radius + reach / 2), thing)
+        for side in range(rng.choice([0, 0, 1, 2]))
+    ]
 
 
 def _listed(rng: Generator, scale: float) -> list[Part]:
     return THINGS[rng.choice(list(THINGS))](rng) if scale > 0.8 else _boxes(rng, scale)
+
+
+_KINDS = (_faceted, _faceted, _boxes, _boxes, _crossed, _crossed, _vessel, _drums, _listed)
 
 
 def _scanned(view: View, focal: float, rng: Generator) -> NDArray:

@@ -4,7 +4,8 @@ import numpy as np
 
 from range_seg_ros.boundaries.neighbours import AXES, DX, DY, at
 from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Places
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.sensing.resolution import Reduction
 
 _LEAST_SHARE = 0.4  # of a block's largest step; a smaller one stays on its own surface
@@ -17,7 +18,7 @@ def enlarged_boundaries(
     if reduction.factor == 1:
         return mask
     large = np.zeros(inverse.shape, np.uint8)
-    _enlarge(np.flatnonzero(mask.view(np.bool_)), small, inverse, reduction, large)
+    _enlarge(marked_places(mask), small, inverse, reduction, large)
     return large
 
 
@@ -25,9 +26,25 @@ def enlarged_boundaries(
 def _enlarge(
     marked: Places, small: FloatImage, inverse: FloatImage, reduction: Reduction, large: ByteImage
 ) -> None:
-    (factor, top, left), (rows, columns) = reduction, small.shape
+    if reduction.factor == 2:  # a known factor unrolls the loops
+        _enlarge_by(2, marked, small, inverse, reduction, large)
+    else:
+        _enlarge_by(reduction.factor, marked, small, inverse, reduction, large)
+
+
+@helper
+def _enlarge_by(
+    factor: int,
+    marked: Places,
+    small: FloatImage,
+    inverse: FloatImage,
+    reduction: Reduction,
+    large: ByteImage,
+) -> None:
+    (_, top, left), (rows, columns) = reduction, small.shape
     for place in marked:
-        row, column = divmod(signed(place), columns)
+        row, column = divmod(np.uint32(place), np.uint32(columns))
+        row, column = signed(row), signed(column)
         own, largest = small[row, column], 0.0
         for d in range(2 * AXES):
             other = at(small, row + DY[d], column + DX[d])
@@ -60,13 +77,12 @@ def _mark_steepest(
     If the second block is all shadow, that is the last pixel of the first.
     """
     (y, x), (dy, dx) = start, step
-    last, best, most, own = -1, -1, 0.0, 0.0
+    last, best, most, own = -1, -1, single(0), single(0)
     for k in range(2 * size):
         other = at(inverse, y + k * dy, x + k * dx)
-        if other > 0:
-            if own - other > most:
-                best, most = last, own - other
-            last, own = k, other
+        is_steeper = (other > 0) & (own - other > most)
+        best, most = last if is_steeper else best, own - other if is_steeper else most
+        last, own = k if other > 0 else last, other if other > 0 else own
     best = last if last < size else best
     if best >= 0:
         large[y + best * dy, x + best * dx] = 255

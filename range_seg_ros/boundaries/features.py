@@ -46,7 +46,7 @@ def measure_features(observation: Observation, noise: Noise, min_step: float) ->
     scales = Scales(float(min_step), float(observation.camera.fx))
     drops = find_drops(observation.inverse, noise, scales)
     sharp, tallest = np.empty((2, len(drops) + BATCH), np.float32)
-    batch = _Batch(np.ones(2 * SIDE * BATCH, np.float32), *np.ones((2, BATCH), np.float32))
+    batch = _Batch(np.zeros(2 * SIDE * BATCH, np.float32), *np.zeros((2, BATCH), np.float32))
     _measure(observation.inverse, noise, scales, batch, Features(drops, sharp, tallest))
     return Features(drops, sharp[: len(drops)], tallest[: len(drops)])
 

@@ -11,7 +11,7 @@ from range_seg_ros.kernels.compiled import Scalar, helper, single
 SIDE = 10  # pixels of a profile on each side of its drop
 BATCH = 64  # profiles that lie side by side, so that the arithmetic runs on many at once
 
-_SIGMAS = 6.0  # the unit of a gap, where the noise sets it; its tails are far from Gaussian
+SIGMAS = 6.0  # the unit of a gap, where the noise sets it; its tails are far from Gaussian
 WAVE_WEIGHT = 0.5  # of a patch's noise: waves hardly show from one pixel to the next
 
 _SLOPE_WEIGHT = 0.65  # a rounded thing gets steeper up to its outline, so a slope explains a part
@@ -58,7 +58,7 @@ def farther(profile: Profile, steps: int) -> Scalar:
 @helper
 def gap_unit(own: Scalar, noise: Scalar, min_step: float) -> Scalar:
     """The gap at which a pixel is about as likely a boundary as not."""
-    return max(single(min_step) * own, single(_SIGMAS) * noise)
+    return max(single(min_step) * own, single(SIGMAS) * noise)
 
 
 @helper

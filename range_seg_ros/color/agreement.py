@@ -4,6 +4,7 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import ByteImage, ColorImage, Places
 from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.kernels.numbers import sample_position
 
 _SAMPLES = 160  # boundary pixels
@@ -18,7 +19,7 @@ _DIMMEST = 6.0  # levels by which places in a picture differ on average, at leas
 
 
 def agrees(color: ColorImage, boundaries: ByteImage, pitch: float) -> bool:
-    marked = np.flatnonzero(boundaries.view(bool))
+    marked = marked_places(boundaries)
     reach = int(min(max(_REACH / (pitch + 1e-9), 2), 16))
     return _agrees(color, marked[:: len(marked) // _SAMPLES + 1].copy(), reach)
 

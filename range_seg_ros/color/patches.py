@@ -19,6 +19,7 @@ from range_seg_ros.graph.records import PATCH_SUMS
 from range_seg_ros.kernels.arrays import ColorImage, Floats, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed, single
 from range_seg_ros.kernels.forest import forest
+from range_seg_ros.kernels.records import copied
 from range_seg_ros.kernels.solvers import add_sample
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid, corner_of
 from range_seg_ros.sensing.noise import patch_noise
@@ -54,8 +55,7 @@ def cut_patches(view: View, colors: tuple[ColorImage, ColorImage], facets: Facet
     )
     undivided = np.where(np.isin(owner, panels.hosts), 0, owner) if len(panels.hosts) else owner
     blobs, count = find_blobs(grid, Regions(undivided, table), tones)
-    longer = np.zeros(len(table) + count + len(panels.hosts), table.dtype)
-    longer.view(np.uint8)[: table.nbytes] = table.view(np.uint8)
+    longer = copied(table, count + len(panels.hosts))
     looks = np.zeros(len(longer) - len(table), PATCH_SUMS)
     pieces = Pieces(Facets(facets.image.copy(), Regions(owner, longer)), forest(len(longer)), looks)
     pixels, contrasts = (

@@ -11,6 +11,7 @@ from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.samples import Samples
 from range_seg_ros.kernels.arrays import Ints, Record
 from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.pairs import PairTable, pair_number
 from range_seg_ros.kernels.vectors import dot, length, minus, plus, unit, vector
 from range_seg_ros.sensing.grid import CELL, Grid
@@ -40,7 +41,7 @@ class _Between(NamedTuple):
 def add_bridges(grid: Grid, samples: Samples, pairs: PairTable, graph: Graph) -> None:
     """Add to a graph that is being measured, whose edges are numbered by `pairs`."""
     counts = graph.nodes["sums"]["count"]
-    largest = np.argsort(-counts, kind="stable")[:MOST_BRIDGED].astype(np.int32)
+    largest = largest_first(counts)[:MOST_BRIDGED]
     _bridge(grid, samples, largest, pairs, graph)
 
 

@@ -1,22 +1,27 @@
 """The graph that is left when nodes merge, or with more edges."""
 
-import numpy as np
-
 from range_seg_ros.graph.nodes import derive
 from range_seg_ros.graph.records import EDGE, NODE, Graph
-from range_seg_ros.kernels.arrays import Ints, Record
+from range_seg_ros.kernels.arrays import Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
-from range_seg_ros.kernels.records import add_record
+from range_seg_ros.kernels.records import add_record, zeroed
+
+_NO_EDGES = zeroed(0, EDGE)
 
 
 def contracted(graph: Graph, numbers: Ints, count: int) -> Graph:
     """Node i becomes part of node `numbers[i]`, of which there are `count`, with node 0."""
-    merged = Graph(np.zeros(count, NODE), np.zeros(len(graph.edges) + 1, EDGE))
+    merged = Graph(zeroed(count, NODE), zeroed(len(graph.edges) + 1, EDGE))
     used = _contract(graph, numbers, pair_table(len(graph.edges)), merged)
     merged = Graph(merged.nodes, merged.edges[1 : used + 1])
     derive(merged)
     return merged
+
+
+def pooled_nodes(nodes: Records, numbers: Ints, count: int) -> Records:
+    """The same for nodes that have no edges."""
+    return contracted(Graph(nodes, _NO_EDGES), numbers, count).nodes
 
 
 @kernel

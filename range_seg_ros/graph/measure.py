@@ -13,6 +13,7 @@ from range_seg_ros.kernels.arrays import ByteImage, Bytes, CellInts, ColorImage,
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
+from range_seg_ros.kernels.records import zeroed
 from range_seg_ros.sensing.grid import CELL, Grid, corner_of
 from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.surfaces.facets import Facets
@@ -59,7 +60,7 @@ def measure_graph(
     grid, table = cell_map.grid, facets.regions.table
     samples = sample_facets(observation.inverse, cell_map, facets)
     most, size = _EDGES_PER_NODE * len(table) + 2 * MOST_BRIDGED, grid.x.size
-    graph = Graph(sum_nodes(grid, samples, table, color), np.zeros(most + 1, EDGE))
+    graph = Graph(sum_nodes(grid, samples, table, color), zeroed(most + 1, EDGE))
     ends = np.empty(2 * size, np.int32)
     scan = _Scan(
         graph,

@@ -7,7 +7,7 @@ from range_seg_ros.graph.samples import MIDDLE, Samples
 from range_seg_ros.kernels.arrays import Bytes, ColorImage, Doubles, Ints, Record, Records
 from range_seg_ros.kernels.compiled import double, helper, kernel, signed, single, subroutine
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
-from range_seg_ros.kernels.records import add_record, clear_record, write_numbers
+from range_seg_ros.kernels.records import add_record, clear_record, write_numbers, zeroed
 from range_seg_ros.kernels.solvers import fit_plane
 from range_seg_ros.kernels.vectors import Vector, cross, dot, length, scaled, store, vector
 from range_seg_ros.sensing.grid import CELL_PIXELS, Grid, corner_of, footprint
@@ -20,7 +20,7 @@ _FLATNESS = 0.01  # share of a node's variance added along each axis, so that a 
 
 def sum_nodes(grid: Grid, samples: Samples, table: Records, color: ColorImage) -> Records:
     """A node for each facet in the table. `color` is empty if there is none."""
-    nodes, size = np.zeros(len(table), NODE), grid.x.size
+    nodes, size = zeroed(len(table), NODE), grid.x.size
     _sum(grid, samples, table, color, (cleared_flags(size), np.empty(size, np.int32)), nodes)
     return nodes
 

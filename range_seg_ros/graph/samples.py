@@ -27,9 +27,8 @@ class Samples(NamedTuple):
 
 
 def sample_facets(inverse: FloatImage, cell_map: CellMap, facets: Facets) -> Samples:
-    size, normals = cell_map.grid.x.size, cell_map.normals
-    fields = cell_map.cells.mean, normals.x, normals.y, normals.z
-    samples = Samples(np.zeros(size, np.int32), *(field.copy() for field in fields))
+    size = cell_map.grid.x.size
+    samples = Samples(np.zeros(size, np.int32), *np.empty((4, size), np.float32))
     _sample(inverse, cell_map, facets, (cleared_flags(size), np.empty(size, np.int32)), samples)
     return samples
 
@@ -54,6 +53,9 @@ def _sample(
         for column in range((width + CELL - 1 - MIDDLE) // CELL):
             label = facets.image[row * CELL + MIDDLE, column * CELL + MIDDLE]
             samples.facet[grid.first + row * grid.stride + column] = label
+    for cell in range(samples.facet.size):
+        samples.inverse[cell], samples.x[cell] = cells.mean[cell], normals.x[cell]
+        samples.y[cell], samples.z[cell] = normals.y[cell], normals.z[cell]
     # A cell's own fit and normal serve only if the whole cell was given to that facet.
     for cell in range(cells.first, cells.end):
         facet = samples.facet[cell]

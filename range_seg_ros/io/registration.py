@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from range_seg_ros.camera import Camera
 from range_seg_ros.io.camera_info import metres_per_unit
 from range_seg_ros.kernels.arrays import Bytes, ColorImage, FloatImage, Floats, Ints, Transform
-from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import flexible_kernel, helper, signed, single
 from range_seg_ros.sensing.rays import Rays, pixel_rays
 
 _SAME_RAYS = 0.25  # pixels by which the intrinsics of one camera may differ
@@ -111,7 +111,7 @@ def _parallax(units: FloatImage, camera: Camera, motion: Transform, scale: float
     )
 
 
-@kernel
+@flexible_kernel
 def _register(
     depth: FloatImage,
     rays: Rays,

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from range_seg_ros.kernels.cache import attach_cache
+from range_seg_ros.kernels.calling import FixedKernel
 from range_seg_ros.kernels.vectorising import VectorisingCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,7 +40,14 @@ def _compiled(function: Function, **options: bool) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a loop that Python calls, and keep the machine code on disk."""
+    """Compile a loop that Python calls, always with the same types, and keep it on disk."""
+    compiled: Any = flexible_kernel(function)
+    compiled.__class__ = FixedKernel
+    return cast(Function, compiled)
+
+
+def flexible_kernel(function: Function) -> Function:
+    """The same for arguments of more than one type, such as a caller's own arrays."""
     return attach_cache(_compiled(function, _nrt=False))
 
 

@@ -11,7 +11,7 @@ LAST_ID = 65535
 
 def repainted(labels: LabelImage, replacements: Ids) -> LabelImage:
     """`replacements[labels]`, where 0 stays 0."""
-    image = np.empty_like(labels)
+    image = np.empty(labels.shape, np.uint16)
     _repaint(labels.reshape(-1), replacements, image.reshape(-1))
     return image
 

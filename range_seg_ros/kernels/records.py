@@ -15,9 +15,15 @@ def sums_dtype(fields: str, **vectors: int) -> np.dtype:
     return np.dtype([(name, np.float64) for name in fields.split()] + arrays, align=True)
 
 
-def copied(records: Records) -> Records:
-    """As `records.copy()`, which goes field by field."""
-    return np.ndarray(records.shape, records.dtype, np.frombuffer(records, np.uint8).copy())
+def zeroed(count: int, dtype: np.dtype) -> Records:
+    """As `np.zeros`, which first visits every field."""
+    return np.ndarray(count, dtype, bytearray(count * dtype.itemsize))
+
+
+def copied(records: Records, added: int = 0) -> Records:
+    """A copy, with so many zeroed records at its end. `records.copy()` goes field by field."""
+    memory = bytearray(records.tobytes().ljust(records.nbytes + added * records.itemsize, b"\0"))
+    return np.ndarray(len(records) + added, records.dtype, memory)
 
 
 def _doubles(context: Any, builder: Any, kind: Any, record: Any) -> list[Any]:

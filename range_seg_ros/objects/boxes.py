@@ -10,6 +10,7 @@ from range_seg_ros.graph.setting import Setting
 from range_seg_ros.kernels.arrays import Floats, Record, Records
 from range_seg_ros.kernels.compiled import double, helper, kernel, signed, single, subroutine
 from range_seg_ros.kernels.numbers import bits_of
+from range_seg_ros.kernels.records import zeroed
 from range_seg_ros.kernels.vectors import (
     Vector,
     cross,
@@ -59,7 +60,7 @@ def fit_boxes(
     things: Records, groups: Records, faces: Faces, clouds: Clouds, setting: Setting, hints: Records
 ) -> Records:
     """A BOX for each thing. `hints` are their boxes so far, whose axes they keep if they can."""
-    boxes, cloud = np.zeros(len(things), BOX), _Cloud(*np.empty((3, 2 * clouds.x.size + 1), "f4"))
+    boxes, cloud = zeroed(len(things), BOX), _Cloud(*np.empty((3, 2 * clouds.x.size + 1), "f4"))
     _fit_boxes((things, groups, hints), faces, clouds, setting, cloud, boxes)
     return boxes
 

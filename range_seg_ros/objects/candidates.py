@@ -4,6 +4,7 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import Doubles, Floats, Ints, Records
 from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.records import zeroed
 from range_seg_ros.kernels.vectors import dot, vector
 from range_seg_ros.objects.grouping import Groups
 from range_seg_ros.objects.records import THING
@@ -29,7 +30,7 @@ def find_candidates(
     is_seen = np.bincount(numbers, pixels, len(worth)) > 0
     is_seen[0] = False
     chosen = np.flatnonzero((worth > -_DOUBT) & is_seen)
-    things, rows = np.zeros(len(chosen) + 1, THING), np.zeros(len(worth), np.int32)
+    things, rows = zeroed(len(chosen) + 1, THING), np.zeros(len(worth), np.int32)
     rows[chosen] = np.arange(1, len(things))
     things["group"][1:], things["worth"][1:] = chosen, worth[chosen]
     things["whole"][1:] = groups.whole[chosen]

@@ -10,6 +10,7 @@ from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
 from range_seg_ros.kernels.arrays import Doubles, Floats, Ints
 from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.records import write_numbers
 from range_seg_ros.kernels.vectors import Vector, dot, length, plus, unit, vector
 
@@ -31,7 +32,7 @@ def find_grounds(
     """The setting with its grounds, and their nodes. `support` is each node's chance to be one."""
     weights = np.zeros(len(graph.nodes))
     _weigh(graph, support, known_up, weights)
-    order = np.argsort(-weights, kind="stable")[:_CANDIDATES].astype(np.int32)
+    order = largest_first(weights)[:_CANDIDATES]
     grounds = np.empty((_MOST_GROUNDS, 4))
     up, count = _choose(graph, weights, support, order, known_up, grounds)
     return Setting(*setting[:4], up, grounds[:count]), order[:count]

@@ -20,7 +20,8 @@ from range_seg_ros.kernels.arrays import Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.network import Features
 from range_seg_ros.kernels.numbers import log2
-from range_seg_ros.kernels.records import sums_dtype, write_numbers
+from range_seg_ros.kernels.ordering import largest_first
+from range_seg_ros.kernels.records import sums_dtype, write_numbers, zeroed
 from range_seg_ros.kernels.vectors import dot, length, minus, plus, scaled, unit, vector
 
 # Over the scan lines along which a node meets its neighbours in one way.
@@ -39,12 +40,12 @@ _Neighbours = Annotated[NDArray, "nodes, _WAYS"]
 def describe_things(graph: Graph, setting: Setting) -> Features:
     """A row for each node."""
     count = len(graph.nodes)
-    features, around = np.zeros((count, THING_FEATURES), np.float32), np.zeros(count, _AROUND)
+    features, around = np.zeros((count, THING_FEATURES), np.float32), zeroed(count, _AROUND)
     features[:, :NODE_FEATURES] = describe_nodes(graph, setting)
-    largest = np.argsort(-graph.nodes["sums"]["count"], kind="stable")[: min(_LANDMARKS, count - 1)]
+    largest = largest_first(graph.nodes["sums"]["count"])[: min(_LANDMARKS, count - 1)]
     neighbours = np.zeros((count, _WAYS), _NEIGHBOURS)
     _sum_neighbours(graph, setting, neighbours, around)
-    _describe(graph.nodes, setting, (neighbours, around), largest.astype(np.int32), features)
+    _describe(graph.nodes, setting, (neighbours, around), largest, features)
     return features
 
 

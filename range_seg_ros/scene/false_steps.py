@@ -3,9 +3,9 @@
 import numpy as np
 
 from range_seg_ros.boundaries.neighbours import DX, DY
-from range_seg_ros.kernels.arrays import ByteImage, Bytes, Ints, LabelImage, Records
+from range_seg_ros.kernels.arrays import ByteImage, Bytes, LabelImage, Places, Records
 from range_seg_ros.kernels.compiled import kernel, signed
-from range_seg_ros.kernels.flags import cleared_flags, list_flagged
+from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.kernels.painting import LAST_ID
 from range_seg_ros.surfaces.patches import PLANE
 
@@ -17,33 +17,29 @@ _INSIDE = (1, 2, 4)  # pixels away in eight directions; a border may be off by a
 
 def without_false_steps(boundaries: ByteImage, labels: LabelImage, table: Records) -> ByteImage:
     """Stereo cameras leave such streaks on floors and walls."""
-    kept, width = boundaries.copy(), labels.shape[1]
-    memory = np.zeros(LAST_ID + 1, np.uint8), cleared_flags(width), np.empty(width, np.int32)
-    _clear(labels, table, memory, kept)
+    kept = boundaries.copy()
+    _clear(labels, table, marked_places(kept), np.empty(LAST_ID + 1, np.uint8), kept)
     return kept
 
 
 @kernel
 def _clear(
-    labels: LabelImage, table: Records, memory: tuple[Bytes, Bytes, Ints], boundaries: ByteImage
+    labels: LabelImage, table: Records, marked: Places, is_plane: Bytes, boundaries: ByteImage
 ) -> None:
-    (height, width), (is_plane, flags, columns) = labels.shape, memory
+    (height, width), is_plane[0] = labels.shape, 0
     for row in table:
         is_sure = row.pixels >= _LEAST_SHARE * labels.size and row.rms < _ROUGHEST * row.offset
         is_plane[row.label] = is_sure and row.kind == PLANE
-    for y in range(height):
-        for x in range(width):
-            flags[x] = boundaries[y, x] & 1
-        for i in range(list_flagged(flags, signed(0), columns, signed(0))):
-            x = columns[i]
-            own = labels[y, x]
-            inside = is_plane[own] > 0
-            for distance in _INSIDE:
-                if not inside:
-                    break
-                for d in range(len(DY)):
-                    v = min(max(y + distance * DY[d], 0), height - 1)
-                    u = min(max(x + distance * DX[d], 0), width - 1)
-                    inside &= labels[v, u] == own
-            if inside:
-                boundaries[y, x] = 0
+    for place in marked:
+        y, x = divmod(np.uint32(place), np.uint32(width))
+        own = labels[y, x]
+        inside = is_plane[own] > 0
+        for distance in _INSIDE:
+            if not inside:
+                break
+            for d in range(len(DY)):
+                v = min(max(signed(y) + distance * DY[d], 0), height - 1)
+                u = min(max(signed(x) + distance * DX[d], 0), width - 1)
+                inside &= labels[v, u] == own
+        if inside:
+            boundaries[y, x] = 0

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import LabelImage
+from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.painting import repainted
 from range_seg_ros.tracking.objects import FoundObjects
 
@@ -37,7 +38,7 @@ def list_objects(found: FoundObjects) -> list[SceneObject]:
     """Largest first."""
     parts, things, tracks, ids = found.parts, found.things, found.things.tracks, found.ids.tolist()
     surfaces: list[dict[int, None]] = [{} for _ in ids]
-    order = np.argsort(-parts.pixels, kind="stable")[: np.count_nonzero(parts.pixels)]
+    order = largest_first(parts.pixels)[: np.count_nonzero(parts.pixels)]
     for row, label in zip(
         things.thing_of[order].tolist(), parts.surface_ids[order].tolist(), strict=True
     ):
@@ -48,14 +49,14 @@ def list_objects(found: FoundObjects) -> list[SceneObject]:
         if ids[upper] and ids[lower]:
             below[upper].append(ids[lower])
             above[lower].append(ids[upper])
-    box = tracks["box"]
+    box, seen = tracks["box"], set(parts.surface_ids.tolist())
     columns = zip(
         ids,
         np.bincount(things.thing_of, parts.pixels, len(ids)).astype(int).tolist(),
         map(tuple, surfaces),
-        (tracks["support"] * np.isin(tracks["support"], parts.surface_ids, kind="table")).tolist(),
+        [label * (label in seen) for label in tracks["support"].tolist()],
         box["center"].copy(),
-        np.stack((box["long"], box["short"], box["up"]), axis=2),
+        np.array((box["long"], box["short"], box["up"])).transpose(1, 2, 0).copy(),
         box["size"].copy(),
         (1 / (1 + np.exp(-tracks["whole"]))).tolist(),
         map(tuple, below),

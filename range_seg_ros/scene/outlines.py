@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import FloatImage, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.vectors import dot, plus, scaled, store, vector
 from range_seg_ros.scene.contours import SMALLEST_HOLE, Corners, trace_borders
 from range_seg_ros.scene.runs import Runs
@@ -42,7 +43,7 @@ def plane_outlines(runs: Runs, table: Records, rays: Rays) -> dict[int, Outline]
     is_plane = np.zeros(len(table) + 1, np.uint8)
     is_plane[1:] = table["kind"] == PLANE
     corners, loops = trace_borders(runs, is_plane)
-    order = np.argsort(-np.abs(loops["area"]), kind="stable").astype(np.int32)
+    order = largest_first(np.abs(loops["area"]))
     chosen = loops[order[: _choose(corners, loops, np.zeros(len(is_plane), _PIECES), order)]]
     points = np.empty((loops[-1]["end"] if len(loops) else 0, 3), np.float32)
     _project(corners, chosen, table, rays, points)

@@ -52,6 +52,8 @@ _SIZE_SHIFT, _SIZES = 20, 256  # residuals count in eighths of an octave, up to 
 _LEAST_OCTAVE = -30
 _RATIO_STEPS, _LARGEST_RATIO = 128, 4  # bins per deviation, and the deviations that are an edge
 
+_UNMEASURED = np.ones(DEPTH_BINS, np.float32)
+
 _Histogram = Annotated[NDArray[np.uint16], "bins"]
 
 
@@ -67,7 +69,7 @@ def measure_noise(observation: Observation, grid: Grid, cells: Cells, windows: W
     steps = Quantisation(observation.depth_step, 0.0)
     if _is_terraced(grid, cells):
         steps = find_quantisation(observation)
-    by_depth, by_level = np.ones(DEPTH_BINS, np.float32), np.ones(LEVELS, np.float32)
+    by_depth, by_level = _UNMEASURED.copy(), np.empty(LEVELS, np.float32)
     _measure_patches(grid, cells, windows, steps, _no_residuals(), by_depth)
     ratios = np.zeros((LEVELS, _LARGEST_RATIO * _RATIO_STEPS), np.uint16)
     growth = _measure_levels(grid, cells, windows, ratios, steps, (by_depth, by_level))

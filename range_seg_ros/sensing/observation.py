@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from range_seg_ros.camera import Camera
 from range_seg_ros.config import Config
 from range_seg_ros.kernels.arrays import ColorImage, FloatImage, Floats, Transform
-from range_seg_ros.kernels.compiled import helper, kernel, single
+from range_seg_ros.kernels.compiled import flexible_kernel, helper, kernel, single
 from range_seg_ros.limits import check_size
 from range_seg_ros.sensing.rays import Rays, pixel_rays
 
@@ -103,7 +103,7 @@ def is_blank(inverse: Floats) -> bool:
     return bool(found == 0)
 
 
-@kernel
+@flexible_kernel
 def _find_ceiling(values: NDArray, units_per_metre: float, saturated: float) -> float:
     """The value that means "out of range": the type's largest, or a renderer's far plane."""
     largest, sharing, measured = single(0), 0, 0
@@ -116,7 +116,7 @@ def _find_ceiling(values: NDArray, units_per_metre: float, saturated: float) -> 
     return largest if is_far and _CLIPPED_SHARE * _SAMPLES < sharing < measured else saturated
 
 
-@kernel
+@flexible_kernel
 def _invert(
     values: NDArray, units_per_metre: float, limits: tuple[float, float, float], inverse: Floats
 ) -> None:

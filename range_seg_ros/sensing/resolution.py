@@ -7,10 +7,12 @@ return to the caller's pixels.
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from range_seg_ros.camera import Camera
 from range_seg_ros.kernels.arrays import Bytes, FloatImage, Floats, Ids, Ints, LabelImage
 from range_seg_ros.kernels.compiled import helper, kernel, signed, single
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
@@ -81,19 +83,26 @@ def reduced(observation: Observation, reduction: Reduction) -> Observation:
     height, width = observation.inverse.shape
     inverse = np.empty(((height - top) // factor, (width - left) // factor), np.float32)
     _reduce(observation.inverse, reduction, inverse)
-    camera, middle = observation.camera, (factor - 1) / 2
-    camera = replace(
+    color = observation.color
+    if color is not None:
+        color = color[top + factor // 2 :: factor, left + factor // 2 :: factor]
+        color = np.ascontiguousarray(color[: inverse.shape[0], : inverse.shape[1]])
+    return replace(
+        observation, inverse=inverse, camera=_of_blocks(observation.camera, reduction), color=color
+    )
+
+
+@lru_cache(maxsize=8)
+def _of_blocks(camera: Camera, reduction: Reduction) -> Camera:
+    factor, top, left = reduction
+    middle = (factor - 1) / 2
+    return replace(
         camera,
         fx=camera.fx / factor,
         fy=camera.fy / factor,
         cx=(camera.cx - left - middle) / factor,
         cy=(camera.cy - top - middle) / factor,
     )
-    color = observation.color
-    if color is not None:
-        color = color[top + factor // 2 :: factor, left + factor // 2 :: factor]
-        color = np.ascontiguousarray(color[: inverse.shape[0], : inverse.shape[1]])
-    return replace(observation, inverse=inverse, camera=camera, color=color)
 
 
 def enlarged_labels(

@@ -42,9 +42,12 @@ class _Nearby(NamedTuple):
 
 
 def place_borders(
-    cell_map: CellMap, regions: Regions, inverse: FloatImage
+    cell_map: CellMap, regions: Regions, inverse: FloatImage, guide: CellInts
 ) -> tuple[LabelImage, Ints]:
-    """An image of the regions, and the places in it, flattened, that are still in doubt."""
+    """An image of the regions, and the places in it, flattened, that are still in doubt.
+
+    A pixel chooses among the regions that `guide` has in the cells about it.
+    """
     labels, line = np.empty(inverse.shape, np.uint16), np.empty(cell_map.grid.stride, np.uint64)
     _paint(cell_map.grid, regions.owner, inverse, line, labels)
     rims, flags = np.empty(regions.owner.size, np.int32), cleared_flags(regions.owner.size)
@@ -56,7 +59,8 @@ def place_borders(
         np.zeros((CELL, CELL), np.float32),
         np.zeros((CELL, CELL), np.uint16),
     )
-    return labels, loose[: _relabel(cell_map, regions, rims, inverse, nearby, (labels, loose))]
+    guided = Regions(guide, regions.table)
+    return labels, loose[: _relabel(cell_map, guided, rims, inverse, nearby, (labels, loose))]
 
 
 @kernel

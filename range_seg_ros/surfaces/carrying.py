@@ -1,4 +1,4 @@
-"""In a stream, cells that have not moved start in the regions that they had in the last frame."""
+"""In a stream, cells that have not moved start in the regions that they had in an earlier frame."""
 
 import numpy as np
 
@@ -8,21 +8,16 @@ from range_seg_ros.surfaces.curved import refit_curved
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, no_regions, reassigned
 
-_LEAST_UNMOVED = 0.9  # share of the cells with a normal; with fewer, a frame starts afresh
-
 
 def carried_regions(
-    cell_map: CellMap, last: Regions, source: CellInts, unmoved: CellBytes
-) -> Regions | None:
-    """The last frame's regions, fitted to this frame's unmoved cells, or None to start afresh.
+    cell_map: CellMap, last: Regions, place: CellInts, unmoved: CellBytes
+) -> Regions:
+    """An earlier frame's regions, fitted to this frame's unmoved cells.
 
-    `source` is each cell's place in the last frame.
+    `place` is each cell's place in that frame.
     """
-    owner = np.zeros_like(last.owner)
-    if _carry(cell_map, last.owner, source, unmoved, owner) < _LEAST_UNMOVED:
-        return None
-    empty = no_regions(cell_map, len(last.table))
-    empty.table["curved"], empty.table["carried"][1:] = last.table["curved"], True
+    empty, owner = no_regions(cell_map, len(last.table)), np.zeros(place.size, np.int32)
+    _carry(cell_map.normals.level, last, (place, unmoved), Regions(owner, empty.table))
     regions = reassigned(cell_map, empty, owner)
     refit_curved(cell_map, regions)
     return regions
@@ -30,13 +25,10 @@ def carried_regions(
 
 @kernel
 def _carry(
-    cell_map: CellMap, before: CellInts, source: CellInts, unmoved: CellBytes, owner: CellInts
-) -> float:
-    """Returns the share of the cells with a normal that have not moved."""
-    _, cells, _, normals = cell_map
-    kept = total = np.int32(0)
-    for cell in range(cells.first, cells.end):
-        is_kept = (unmoved[cell] > 0) & (normals.level[cell] > 0)
-        owner[cell] = before[source[cell]] * is_kept
-        kept, total = np.int32(kept + is_kept), np.int32(total + (normals.level[cell] > 0))
-    return int(kept) / max(int(total), 1)
+    level: CellBytes, last: Regions, recalled: tuple[CellInts, CellBytes], regions: Regions
+) -> None:
+    place, unmoved = recalled
+    for cell in range(place.size):
+        regions.owner[cell] = last.owner[place[cell]] * ((unmoved[cell] > 0) & (level[cell] > 0))
+    for i in range(1, len(last.table)):
+        regions.table[i].curved, regions.table[i].carried = last.table[i].curved, True

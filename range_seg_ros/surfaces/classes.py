@@ -6,8 +6,9 @@ import numpy as np
 
 from range_seg_ros.clustering.directions import projected
 from range_seg_ros.clustering.em import Mixture
-from range_seg_ros.kernels.arrays import CellInts, Floats, Ints, Record
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.arrays import CellBytes, CellInts, Floats, Ints, Record
+from range_seg_ros.kernels.blocks import BLOCK, nonzero_bits
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single
 from range_seg_ros.kernels.numbers import bits_of
 from range_seg_ros.sensing.grid import CELL
 from range_seg_ros.surfaces.normals import CellMap
@@ -18,7 +19,6 @@ _BLUR = 0.005  # radians^2 added to each component's variance, since it was fitt
 _PRIOR = 1.0  # nats that a cell gives up to side with two neighbours, beyond its own noise
 
 _COMPONENT_BITS = 127  # a key is a cost, with the component in its lowest bits
-_BLOCK = 512  # cells compared with all components while they are in the fastest cache
 # A component as a cost: minus the logarithm of its weighted density, and positive.
 _COST = np.dtype([(name, np.float32) for name in ("x", "y", "xx", "xy", "yy", "least")])
 
@@ -29,15 +29,22 @@ class _Block(NamedTuple):
     keys: Ints
 
 
-def classify(cell_map: CellMap, mixture: Mixture) -> CellInts:
-    """Each cell's component, or NO_CLASS where it has no normal."""
-    classes = np.full(cell_map.grid.x.size, NO_CLASS, np.int32)
+def unclassified(cell_map: CellMap) -> CellInts:
+    classes = np.empty(cell_map.grid.x.size, np.int32)
+    classes.fill(NO_CLASS)
+    return classes
+
+
+def classify(cell_map: CellMap, mixture: Mixture, wanted: CellBytes | None = None) -> CellInts:
+    """The component of each cell that has a normal, or only of the wanted ones. Else NO_CLASS."""
+    classes = unclassified(cell_map)
+    wanted = cell_map.normals.level if wanted is None else wanted
     if len(mixture):
         costs = np.empty(len(mixture), _COST)
         _as_costs(mixture, costs)
-        x, y = np.empty((2, _BLOCK), np.float32)
-        block = _Block(x, y, np.empty(_BLOCK, np.int32))
-        _classify(cell_map, costs, block, classes)
+        x, y = np.empty((2, BLOCK), np.float32)
+        block = _Block(x, y, np.empty(BLOCK, np.int32))
+        _classify(cell_map, costs, wanted, block, classes)
     return classes
 
 
@@ -59,10 +66,14 @@ def _cost(cost: Record, x: Scalar, y: Scalar) -> Scalar:
 
 
 @kernel
-def _classify(cell_map: CellMap, costs: Record, block: _Block, classes: CellInts) -> None:
+def _classify(
+    cell_map: CellMap, costs: Record, wanted: CellBytes, block: _Block, classes: CellInts
+) -> None:
     grid, cells, _, normals = cell_map
-    for start in range(cells.first, cells.end, _BLOCK):
-        length = min(_BLOCK, cells.end - start)
+    for start in range(cells.first, cells.end, BLOCK):
+        if start + BLOCK <= wanted.size and not nonzero_bits(wanted, signed(start)):
+            continue
+        length = min(BLOCK, cells.end - start)
         for i in range(length):
             cell = start + i
             block.x[i], block.y[i] = projected(normals.x[cell], normals.y[cell], normals.z[cell])
@@ -74,7 +85,7 @@ def _classify(cell_map: CellMap, costs: Record, block: _Block, classes: CellInts
                 block.keys[i] = min(block.keys[i], np.int32(key))
         for i in range(length):
             likeliest = block.keys[i] & _COMPONENT_BITS
-            classes[start + i] = likeliest if normals.level[start + i] else NO_CLASS
+            classes[start + i] = likeliest if wanted[start + i] else NO_CLASS
         for i in range(length):
             cell = start + i
             own, other = classes[cell], classes[cell - 1]

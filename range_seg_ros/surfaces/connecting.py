@@ -11,7 +11,7 @@ from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.forest import root
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
-from range_seg_ros.surfaces.classes import NO_CLASS
+from range_seg_ros.surfaces.classes import NO_CLASS, unclassified
 from range_seg_ros.surfaces.normals import CellMap, Normals
 from range_seg_ros.surfaces.regions import Regions, reassigned, size_of, steepness_of
 
@@ -55,17 +55,30 @@ def connect_regions(cell_map: CellMap, classes: CellInts, known: Regions) -> Reg
     _link(cell_map, links)
     if len(known.table) == 1:
         known = _connected(cell_map, classes, links, known)
-    split, tests = np.full_like(classes, NO_CLASS), np.empty(len(known.table), _TEST)
+    split, tests = unclassified(cell_map), np.empty(len(known.table), _TEST)
     _split(cell_map, known, classes, tests, split)
     return _connected(cell_map, split, links, known)
 
 
+def largest_region(cell_map: CellMap, classes: CellInts) -> int:
+    """The most cells that one region of these classes would have."""
+    links, owner = np.zeros(classes.size, np.uint8), np.empty(classes.size, np.int32)
+    _link(cell_map, links)
+    return _number(cell_map, classes, links, 1, owner)[0]
+
+
 def _connected(cell_map: CellMap, classes: CellInts, links: CellBytes, known: Regions) -> Regions:
     owner, count = known.owner.copy(), len(known.table)
+    added = _number(cell_map, classes, links, count, owner)[1] - count
+    return reassigned(cell_map, known, owner, added)
+
+
+def _number(
+    cell_map: CellMap, classes: CellInts, links: CellBytes, first: int, owner: CellInts
+) -> tuple[int, int]:
     runs = _Runs(cleared_flags(owner.size), *np.empty((6, owner.size + BLOCK), np.int32))
     span = cell_map.cells.first, cell_map.cells.end, cell_map.grid.stride
-    added = _connect(classes, links, span, runs, count, owner) - count
-    return reassigned(cell_map, known, owner, added)
+    return _connect(classes, links, span, runs, first, owner)
 
 
 @kernel
@@ -95,8 +108,11 @@ def _connect(
     runs: _Runs,
     regions: int,
     owner: CellInts,
-) -> int:
-    """Number the classified cells' regions from `regions` on, and return one more than the last."""
+) -> tuple[int, int]:
+    """Number the classified cells' regions from `regions` on.
+
+    Returns the size of the largest, and one more than the last number.
+    """
     (first, end, stride), (flags, starts, joints, number, parent, size, region) = span, runs
     for cell in range(first, end):
         parted = (classes[cell] != NO_CLASS) & (links[cell] & _LEFT == 0)
@@ -120,14 +136,16 @@ def _connect(
     for run in range(count):  # a parent precedes its children
         parent[run] = parent[parent[run]]
         size[parent[run]] += size[run] * (parent[run] != run)
+    largest = 0
     for run in range(count):
         if classes[starts[run]] != NO_CLASS:
+            largest = max(largest, size[run])
             is_new = (parent[run] == run) & (size[run] >= FEWEST_CELLS)
             region[run], regions = regions * is_new, regions + is_new
             region[run] = region[parent[run]]
             for cell in range(starts[run], starts[run + 1]):
                 owner[cell] = region[run]
-    return regions
+    return largest, regions
 
 
 @kernel

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from range_seg_ros.kernels.arrays import CellInts, Ids, LabelImage, Records
 from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.forest import forest
+from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.painting import repainted
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.sensing.grid import CELL_PIXELS
@@ -54,8 +55,18 @@ def facets_in(observation: Observation, cell_map: CellMap, regions: NDArray[np.i
     return Facets(labels, Regions(np.zeros(cell_map.grid.x.size, np.int32), table))
 
 
+def known_facets(
+    observation: Observation, cell_map: CellMap, regions: Regions, guide: CellInts
+) -> LabelImage:
+    """An image of just these regions, whose pixels lie in or beside their cells in `guide`."""
+    image, loose = place_borders(cell_map, regions, observation.inverse, guide)
+    pixels, labels = pixels_of(observation, cell_map.noise), image.reshape(-1)
+    label_jumps(pixels, extend_surfaces(pixels, regions.table, loose, labels), labels)
+    return image
+
+
 def _to_pixels(observation: Observation, cell_map: CellMap, regions: Regions) -> Facets:
-    image, loose = place_borders(cell_map, regions, observation.inverse)
+    image, loose = place_borders(cell_map, regions, observation.inverse, regions.owner)
     pixels, labels = pixels_of(observation, cell_map.noise), image.reshape(-1)
     left = extend_surfaces(pixels, regions.table, loose, labels)
     table = add_thin_faces(pixels, regions.table, left, labels, MOST_REGIONS)
@@ -70,7 +81,7 @@ def _largest(regions: Regions) -> Regions:
         return regions
     table = copied(regions.table)
     sizes = table["sums"]["moments"]["n"]
-    sizes[np.argsort(-sizes, kind="stable")[MOST_REGIONS:]] = 0
+    sizes[largest_first(sizes)[MOST_REGIONS:]] = 0
     return compacted(Regions(regions.owner, table), forest(len(table)))[0]
 
 

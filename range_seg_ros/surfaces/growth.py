@@ -35,6 +35,11 @@ def grow_regions(cell_map: CellMap, regions: Regions) -> Regions:
     return _grown(cell_map, regions, regions.owner.copy())
 
 
+def extend_owners(cell_map: CellMap, table: Records, owner: CellInts) -> None:
+    """Fill in the free cells of a map that is being made, and leave the regions' fits alone."""
+    _grow(cell_map, table, len(table), _queue(owner.size), owner)
+
+
 def dissolve_slivers(cell_map: CellMap, regions: Regions) -> Regions:
     """Free the small regions that larger neighbours explain nearly as well, and grow into them.
 
@@ -48,9 +53,12 @@ def dissolve_slivers(cell_map: CellMap, regions: Regions) -> Regions:
 
 def _grown(cell_map: CellMap, regions: Regions, owner: CellInts) -> Regions:
     """Growth starts from free cells, and from the rims of the regions that are not carried."""
-    memory = cleared_flags(owner.size), np.empty(_MOST_VISITS * owner.size, np.int32)
-    _grow(cell_map, regions.table, first_new(regions), memory, owner)
+    _grow(cell_map, regions.table, first_new(regions), _queue(owner.size), owner)
     return reassigned(cell_map, regions, owner)
+
+
+def _queue(cells: int) -> tuple[Bytes, Ints]:
+    return cleared_flags(cells), np.empty(_MOST_VISITS * cells, np.int32)
 
 
 @helper

@@ -18,7 +18,7 @@ _JUMP_REACH = 30.0  # deviations; a jump pixel farther than this from every neig
 
 def extend_surfaces(pixels: Pixels, table: Records, loose: Ints, labels: Ids) -> Ints:
     """Let surfaces run on, pixel by pixel, into tips too narrow for cells. Gives what is left."""
-    queue = np.empty_like(loose)
+    queue = np.empty(loose.size, np.int32)
     return queue[: _extend(pixels, table, loose, labels, queue)]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from range_seg_ros.kernels.arrays import CellInts, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.forest import forest, root
-from range_seg_ros.kernels.records import add_record, clear_record, copied
+from range_seg_ros.kernels.records import add_record, clear_record, copied, zeroed
 from range_seg_ros.surfaces.adjacency import Adjacency, renumbered, touching_cells
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, refit, size_of
@@ -39,8 +39,11 @@ def merge_by(
 
 def compacted(regions: Regions, parent: Ints) -> tuple[Regions, Ints]:
     """The regions that are not empty, numbered from 1, and the number that each old one has now."""
-    table, owner = np.zeros(len(parent), regions.table.dtype), np.empty_like(regions.owner)
-    numbers = np.zeros_like(parent)
+    table, owner = (
+        zeroed(len(parent), regions.table.dtype),
+        np.empty(regions.owner.size, np.int32),
+    )
+    numbers = np.zeros(len(parent), np.int32)
     count = _compact(regions, parent, numbers, table, owner)
     return Regions(owner, table[:count]), numbers
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from range_seg_ros.clustering.components import bic, k_means, merge_close, spread_seeds
 from range_seg_ros.clustering.directions import projected
 from range_seg_ros.clustering.em import COMPONENT, Mixture, Samples, empty_posterior, improve
-from range_seg_ros.config import Config
+from range_seg_ros.config import PARAMETERS, Config
 from range_seg_ros.kernels.arrays import Floats
 from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.numbers import scattered
@@ -27,6 +27,7 @@ _POORLY_EXPLAINED = -3.0  # log density; a tenth of that of normals spread evenl
 _INSERTIONS = 4  # at most, per frame
 _SEED_VARIANCE = 0.005  # (4 degrees)^2, for a component inserted at a single normal
 
+_EQUAL = np.ones(int(max(PARAMETERS["surface_samples"].limits or ())), np.float32)  # weights
 NO_MIXTURE: Mixture = np.empty(0, COMPONENT)
 
 
@@ -57,10 +58,19 @@ def fit_mixture(cell_map: CellMap, previous: Mixture, config: Config) -> Mixture
         count = merged
 
 
+def stepped_mixture(cell_map: CellMap, previous: Mixture, config: Config) -> Mixture:
+    """One step of EM on this frame's normals, which keeps up with a scene that hardly changes."""
+    samples, mixture = _sample_normals(cell_map, config.surface_samples), copied(previous)
+    if samples.x.size == 0 or len(mixture) == 0:
+        return previous
+    improve(samples, mixture, empty_posterior(samples, len(mixture)), 1, _EM_GAIN)
+    return mixture
+
+
 def _sample_normals(cell_map: CellMap, wanted: int) -> Samples:
     x, y = np.empty((2, wanted), np.float32)
     count = _sample(cell_map, np.zeros((_DIRECTION_BINS,) * 2, np.float32), x, y)
-    return Samples(x[:count], y[:count], np.ones(count, np.float32), _LEAST_VARIANCE)
+    return Samples(x[:count], y[:count], _EQUAL[:count], _LEAST_VARIANCE)
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Record, Records
 from range_seg_ros.kernels.compiled import Scalar, double, helper, kernel, signed, single
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
-from range_seg_ros.kernels.records import add_record, write_numbers
+from range_seg_ros.kernels.records import add_record, copied, write_numbers, zeroed
 from range_seg_ros.kernels.solvers import MOMENTS, fit_plane
 from range_seg_ros.sensing.grid import CELL
 from range_seg_ros.sensing.noise import slant_gain
@@ -62,26 +62,19 @@ class Regions(NamedTuple):
 
 
 def no_regions(cell_map: CellMap, count: int = 1) -> Regions:
-    return Regions(np.zeros(cell_map.grid.x.size, np.int32), np.zeros(count, REGION))
+    return Regions(np.zeros(cell_map.grid.x.size, np.int32), zeroed(count, REGION))
 
 
 def reassigned(cell_map: CellMap, regions: Regions, owner: CellInts, added: int = 0) -> Regions:
     """The same regions, and so many more, after some cells have changed hands."""
-    table, starts = lengthened(regions.table, added), np.empty(owner.size, np.int32)
+    table, starts = copied(regions.table, added), np.empty(owner.size, np.int32)
     _move_sums(cell_map, regions.owner, owner, cleared_flags(owner.size), starts, table)
     return Regions(owner, table)
 
 
-def lengthened(table: Records, added: int) -> Records:
-    """A copy with so many empty regions at its end."""
-    longer = np.zeros(table.nbytes + added * table.itemsize, np.uint8)
-    longer[: table.nbytes] = table.view(np.uint8)
-    return longer.view(table.dtype)
-
-
 def first_new(regions: Regions) -> int:
     """The first region that was not carried over from the last frame."""
-    return int(np.count_nonzero(regions.table["carried"])) + 1
+    return regions.table["carried"].nonzero()[0].size + 1
 
 
 @helper

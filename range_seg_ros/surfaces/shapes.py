@@ -6,7 +6,7 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import Doubles, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed
-from range_seg_ros.kernels.records import add_record
+from range_seg_ros.kernels.records import add_record, zeroed
 from range_seg_ros.kernels.vectors import store
 from range_seg_ros.surfaces.curved import (
     choose_shape,
@@ -65,7 +65,7 @@ class Shapes(NamedTuple):
 
 
 def fit_shapes(cell_map: CellMap, facets: Regions, surface_of: Ints, count: int) -> Shapes:
-    shapes = Shapes(np.zeros(count, REGION), np.zeros(count, SHAPE))
+    shapes = Shapes(zeroed(count, REGION), zeroed(count, SHAPE))
     _pool_facets(facets.table, surface_of, np.zeros((2, count)), shapes)
     _name_shapes(cell_map, members_of(facets.owner, surface_of, count), patch_points(), shapes)
     return shapes

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import Bytes, Ids, Ints, Record, Records
+from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel
-from range_seg_ros.kernels.records import write_numbers
+from range_seg_ros.kernels.ordering import largest_first
+from range_seg_ros.kernels.records import write_numbers, zeroed
 from range_seg_ros.kernels.vectors import dot, scaled, store, vector
 from range_seg_ros.surfaces.patches import CYLINDER, PLANE, SPHERE
 from range_seg_ros.surfaces.quadric import TERMS
@@ -33,17 +34,13 @@ ROW = np.dtype(
 )
 
 
-def describe(
-    nodes: Records, shapes: Shapes, pixels: Ints, ids: Ids, roles: Bytes, cell_pixels: int
-) -> Records:
-    """The rows of the surfaces that have an id, largest first.
+def describe(nodes: Records, shapes: Shapes, pixels: Ints, ids: Ids, cell_pixels: int) -> Records:
+    """The rows of the surfaces that have an id, largest first, and so far without their roles.
 
     All arguments have an entry for each node. One of its samples stands for `cell_pixels` pixels.
     """
-    order = np.argsort(-pixels * (ids > 0), kind="stable")[: np.count_nonzero(ids)]
-    table = np.zeros(len(order), ROW)
-    _fill(order.astype(np.int32), nodes, shapes, (pixels, ids, roles), cell_pixels, table)
-    return table
+    table = zeroed(len(ids), ROW)
+    return table[: _fill(largest_first(pixels), nodes, shapes, (pixels, ids), cell_pixels, table)]
 
 
 @kernel
@@ -51,15 +48,17 @@ def _fill(
     order: Ints,
     nodes: Records,
     shapes: Shapes,
-    columns: tuple[Ints, Ids, Bytes],
+    columns: tuple[Ints, Ids],
     cell_pixels: int,
     table: Records,
-) -> None:
-    pixels, ids, roles = columns
-    for place in range(order.size):
-        i, row = order[place], table[place]
+) -> int:
+    (pixels, ids), count = columns, 0
+    for i in order:
+        if not ids[i]:
+            continue
+        row, count = table[count], count + 1
         fit, sums, steepness = shapes.fits[i], nodes[i].sums, steepness_of(shapes.fits[i])
-        row.label, row.role, row.pixels = ids[i], roles[i], pixels[i]
+        row.label, row.pixels = ids[i], pixels[i]
         _fill_measures(shapes.measures[i], row)
         store(row.centroid, vector(nodes[i].centroid))
         store(row.normal, scaled(-1 / steepness, (fit.a, fit.b, fit.c)))
@@ -69,6 +68,7 @@ def _fill(
         variance = max(fit.scatter * fit.sums.noise + fit.sums.grain, 0.0) / size_of(fit)
         row.rms = np.sqrt(variance) * row.centroid[2] * row.offset
         write_numbers(row.quadric, 0, shape_of(fit))
+    return count
 
 
 @helper

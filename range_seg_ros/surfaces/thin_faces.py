@@ -6,12 +6,12 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, Ids, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed
-from range_seg_ros.kernels.records import clear_record
+from range_seg_ros.kernels.records import clear_record, copied
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.surfaces.adjacency import beside
 from range_seg_ros.surfaces.pixels import Pixels, add_pixel, residual_on
-from range_seg_ros.surfaces.regions import lengthened, refit, size_of, slant_of, steepness_of
+from range_seg_ros.surfaces.regions import refit, size_of, slant_of, steepness_of
 
 _FEWEST_PIXELS = 25  # of a piece of a thin face; pieces that touch merge afterwards
 _SEED_PIXELS = 7  # of 3x3 that must be loose; a line of flying pixels has fewer
@@ -33,7 +33,7 @@ class _Search(NamedTuple):
 
 def add_thin_faces(pixels: Pixels, table: Records, loose: Ints, labels: Ids, most: int) -> Records:
     """Paint up to `most` new faces into `labels`, and give the table with them added."""
-    longer = lengthened(table, min(loose.size // _FEWEST_PIXELS, most))
+    longer = copied(table, min(loose.size // _FEWEST_PIXELS, most))
     queue = np.empty(labels.size + 9, np.int32)
     search = _Search(labels, np.zeros(labels.size, np.uint8), queue)
     return longer[: _find(pixels, loose, search, longer, len(table))]

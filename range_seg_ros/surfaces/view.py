@@ -16,7 +16,7 @@ from range_seg_ros.sensing.resolution import (
 )
 from range_seg_ros.surfaces.normals import CellMap, find_normals
 
-_FRAMES_PER_CHECK = 30
+_FRAMES_PER_CHECK = 10
 
 
 class View(NamedTuple):
@@ -34,6 +34,13 @@ def view_of(given: Observation, reduction: Reduction) -> View:
     working = reduced(given, reduction)
     fits = fit_cells(working)
     return View(given, reduction, working, find_normals(*fits, measure_noise(working, *fits)))
+
+
+def view_like(given: Observation, earlier: View) -> View:
+    """With the resolution and the noise that an earlier frame of the same scene had."""
+    working = reduced(given, earlier.reduction)
+    cell_map = find_normals(*fit_cells(working), earlier.cell_map.noise)
+    return View(given, earlier.reduction, working, cell_map)
 
 
 class Viewer:

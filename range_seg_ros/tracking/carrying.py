@@ -1,64 +1,80 @@
-"""Whether the last frame's objects can simply be carried over, since nothing has happened."""
+"""A key frame's objects in the frames that follow it, and whether they may be carried over."""
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import Ints, Records, Transform
-from range_seg_ros.kernels.compiled import kernel
-from range_seg_ros.kernels.records import sums_dtype
+from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records, Transform
+from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.records import sums_dtype, zeroed
 from range_seg_ros.kernels.vectors import length, moved, plus, scaled, store, vector
-from range_seg_ros.tracking.object_matching import is_in_full_view, sure_way
-from range_seg_ros.tracking.overlap import Overlap
+from range_seg_ros.tracking.moments import Moment
+from range_seg_ros.tracking.object_ids import moved_tracks
+from range_seg_ros.tracking.object_matching import is_in_full_view, is_moving, sure_way
+from range_seg_ros.tracking.objects import FoundObjects, FoundParts
+from range_seg_ros.tracking.surfaces import FoundSurfaces
 
-_NEWS = 24  # samples from which a part that was not there before is worth a new look
-_KNOWN = 0.35  # share of a part that must have been seen in the last frame
-_LEFT = 0.5  # share of an object that must still be in its place
+_FEWEST = 24  # samples of an object that is missed when it goes
+_WAVER = 0.025  # share of the depth by which a centroid wavers, times the root of its samples
+_SLOWEST = 1 / 16  # seconds in which a moving object goes farther than that
+_LEFT = 0.5  # share of an object that must still be there
 _SHIFT = 0.004  # share of its depth by which it may have moved since its box was measured
+_PRESENT = sums_dtype("samples", point=3)  # over the pieces of an object
 
-_PRESENT = sums_dtype("samples unmoved", point=3)  # over the parts that a track is carried to
+
+def has_moving_object(found: FoundObjects) -> bool:
+    return _any_moving(found.things.tracks, found.ids)
 
 
-def carried_things(
-    parts: Records, overlap: Overlap, tracks: Records, motion: Transform
-) -> Ints | None:
-    """Each part's track, or None if a part has come, or an object has gone or moved.
+def objects_stay(found: FoundObjects, pieces: Records, motion: Transform) -> bool:
+    """Whether no object has gone or moved. `pieces` are the key frame's, as they now are."""
+    tracks, thing_of = found.things.tracks, found.things.thing_of[found.parts.part_of]
+    return _stay(pieces, thing_of, (tracks, found.ids), motion, zeroed(len(tracks), _PRESENT))
 
-    `overlap` is between the parts and the tracks of the last frame's things.
-    """
-    thing_of, most, unmoved = np.zeros((3, len(parts)), np.int32)
-    _carry(overlap, most, unmoved, thing_of)
-    present = np.zeros(len(tracks), _PRESENT)
-    return thing_of if _is_calm(parts, (thing_of, unmoved), tracks, motion, present) else None
+
+def carried_objects(found: FoundObjects, surfaces: FoundSurfaces, moment: Moment) -> FoundObjects:
+    (part_of, _, surface_ids), things, motion = found.parts, found.things, moment.recall.motion
+    labelled = surfaces.facet_pixels * (surfaces.ids[surfaces.partition.numbers] > 0)
+    pixels = np.bincount(part_of, labelled, len(surface_ids)).astype(np.int32)
+    tracks, pose = moved_tracks(things.tracks, motion, moment.clock.now), moment.view.given.pose
+    up = motion[:3, :3] @ things.up if pose is None else pose[2, :3]
+    return FoundObjects(
+        FoundParts(part_of, pixels, surface_ids * (pixels > 0)),
+        things._replace(tracks=tracks, up=up),
+        found.ids * (np.bincount(things.thing_of, pixels, len(tracks)) > 0),
+    )
+
+
+@helper
+def _waver(track: Record) -> float:
+    return _WAVER * track.base.place.centroid[2] / np.sqrt(track.base.samples)
 
 
 @kernel
-def _carry(overlap: Overlap, most: Ints, unmoved: Ints, thing_of: Ints) -> None:
-    for pair in range(1, overlap.pairs.used[0] + 1):
-        part, shared = overlap.pairs.first[pair], overlap.shared[pair]
-        unmoved[part] += overlap.unmoved[pair]
-        if shared > most[part]:
-            most[part], thing_of[part] = shared, overlap.pairs.second[pair]
+def _any_moving(tracks: Records, ids: Ids) -> bool:
+    moving = False
+    for i in range(1, len(tracks)):
+        track = tracks[i]
+        is_sure = length(vector(track.velocity)) * _SLOWEST > _waver(track)
+        moving |= ids[i] > 0 and is_sure and is_moving(track)
+    return moving
 
 
 @kernel
-def _is_calm(
-    parts: Records, columns: tuple[Ints, Ints], tracks: Records, motion: Transform, present: Records
+def _stay(
+    pieces: Records, thing_of: Ints, known: tuple[Records, Ids], motion: Transform, present: Records
 ) -> bool:
-    thing_of, unmoved = columns
-    for part in range(1, len(parts)):
-        sums, total = parts[part].sums, present[thing_of[part]]
-        if sums.count >= _NEWS and unmoved[part] < _KNOWN * sums.count and sums.cut == 0:
-            return False
-        total.samples, total.unmoved = total.samples + sums.count, total.unmoved + unmoved[part]
+    tracks, ids = known
+    for piece in range(1, len(pieces)):
+        sums, total = pieces[piece].sums, present[thing_of[piece]]
+        total.samples += sums.count
         store(total.point, plus(vector(total.point), 1.0, vector(sums.point)))
     for i in range(1, len(tracks)):
         track, total = tracks[i], present[i]
-        if track.base.label and track.base.samples >= _NEWS:
-            if total.unmoved < _LEFT * track.base.samples:
+        if ids[i] and track.base.samples >= _FEWEST:
+            if total.samples < _LEFT * track.base.samples and not track.cut:
                 return False
             was = moved(motion, vector(track.base.place.centroid))
-            way = sure_way(
-                track, was, scaled(1 / total.samples, vector(total.point)), total.samples
-            )
-            if is_in_full_view(track) and length(way) > _SHIFT * was[2]:
+            now = scaled(1 / total.samples, vector(total.point))
+            way = sure_way(track, was, now, total.samples)
+            if is_in_full_view(track) and length(way) > _SHIFT * was[2] + _waver(track):
                 return False
     return True

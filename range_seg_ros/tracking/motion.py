@@ -6,29 +6,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Transform
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single, subroutine
 from range_seg_ros.kernels.solvers import solve_symmetric
 from range_seg_ros.kernels.vectors import Vector, cross, dot, minus, moved, plus, scaled, unit
 from range_seg_ros.sensing.cells import sampling_step
 from range_seg_ros.sensing.grid import CELL, Grid
 from range_seg_ros.surfaces.normals import CellMap, Normals
 
-_SAMPLES = 450  # cells
+_SAMPLES = 300  # cells
 # Shares of the depth, by round, at which a cell's distance from its partner halves its weight.
 _TOLERANCES = (0.02, 0.01, 0.005, 0.003, 0.002, 0.002, 0.002)
 _ALIKE = 0.7  # cosine between partners' normals
 _DAMPING = 3e-4  # share of the weight that holds still what the surfaces leave open
-_SETTLED = 4e-4  # radians, or shares of the depth; a smaller step ends the search
+_SETTLED = 1e-3  # radians, or shares of the depth; a smaller step ends the search
 _FARTHEST = 0.15  # the same; a longer way from the guess is a false match
 _STILL = 0.85  # a motion that leaves this share of the cost is noise, and the guess stands
 
 _System = Annotated[NDArray[np.float64], "6, 7"]
 
 
-def fit_motion(cell_map: CellMap, before: Normals, guess: Transform) -> Transform:
-    """The transform from this frame to the last, starting from a guess."""
-    motion = guess.copy()
-    return motion if _align(cell_map, before, np.empty((6, 7)), motion) else guess
+def fit_motion(cell_map: CellMap, before: Normals, guess: Transform, start: Transform) -> Transform:
+    """The transform from this frame to an earlier one: the guess, unless another is clearly better.
+
+    That is looked for from `start`.
+    """
+    motion, system = start.copy(), np.empty((6, 7))
+    return motion if _align(cell_map, before, guess, system, motion) else guess
 
 
 @helper
@@ -51,7 +54,7 @@ def _surface_at(grid: Grid, normals: Normals, cell: int) -> tuple[Vector, Vector
     return (grid.x[cell] * z, grid.y[cell] * z, z), normal
 
 
-@helper
+@subroutine
 def _gather(
     cell_map: CellMap, before: Normals, motion: Transform, tolerance: float, system: _System
 ) -> tuple[float, float]:
@@ -86,12 +89,13 @@ def _gather(
 
 
 @kernel
-def _align(cell_map: CellMap, before: Normals, system: _System, motion: Transform) -> bool:
+def _align(
+    cell_map: CellMap, before: Normals, guess: Transform, system: _System, motion: Transform
+) -> bool:
     """Improve the motion, and say whether that gained anything."""
-    first = cost = way = 0.0
-    for attempt, tolerance in enumerate(_TOLERANCES):
+    first, cost, way = _gather(cell_map, before, guess, _TOLERANCES[0], system)[0], 0.0, 0.0
+    for tolerance in _TOLERANCES:
         cost, depth = _gather(cell_map, before, motion, tolerance, system)
-        first = first if attempt else cost
         damping = _DAMPING * (system[3, 3] + system[4, 4] + system[5, 5]) + 1e-9
         for i in range(6):
             system[i, i] += damping * (depth**2 if i < 3 else 1.0)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from range_seg_ros.graph.features import perimeter_of
 from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records, Transform
 from range_seg_ros.kernels.compiled import helper, kernel
-from range_seg_ros.kernels.records import copied
+from range_seg_ros.kernels.records import copied, zeroed
 from range_seg_ros.kernels.vectors import (
     minus,
     moved,
@@ -63,17 +63,17 @@ class ObjectIds:
     """The tracks of a stream: one for each candidate of the last frame, then the lost ones."""
 
     def __init__(self) -> None:
-        self._tracks, self._ids = np.zeros(1, OBJECT_TRACK), IdSource()
+        self._tracks, self._ids = zeroed(1, OBJECT_TRACK), IdSource()
 
     def match(
         self, things: Records, groups: Records, overlap: Overlap, motion: Transform, clock: Clock
     ) -> Matched:
-        old, new = copied(self._tracks), np.zeros(len(things), OBJECT_TRACK)
+        old, new = copied(self._tracks), zeroed(len(things), OBJECT_TRACK)
         partners, taken = np.zeros(len(new), np.int32), np.zeros(len(old), np.uint8)
         _begin(things, groups, old, motion, clock.now, new)
         match_by_overlap(old, new, overlap, by_size(overlap), partners, taken)
         match_by_place(old, new, clock, np.empty(len(old)), partners, taken)
-        matched = Matched(copied(things), np.zeros(len(new), BOX), old, new, partners)
+        matched = Matched(copied(things), zeroed(len(new), BOX), old, new, partners)
         _add_evidence(matched, clock.last)
         return matched
 
@@ -84,18 +84,19 @@ class ObjectIds:
         self._tracks = joined(tracks, old, still_lost(old["base"], matched.partners, clock))
         return tracks
 
-    def carry(self, count: int, motion: Transform, clock: Clock) -> Records:
-        """The last frame's `count` tracks, as the camera now sees them."""
-        self._tracks = copied(self._tracks)
-        _carry(self._tracks, count, motion, clock.now)
-        return self._tracks[:count]
-
     def name(self, reported: NDArray[np.bool_], clock: Clock) -> tuple[Ids, Records]:
         """An id for each of this frame's tracks that is reported, else 0, and those tracks."""
         tracks = self._tracks["base"]
         self._ids.give(tracks, reported.view(np.uint8), clock.now)
         count = len(reported)
         return (tracks["label"][:count] * reported).astype(np.uint16), self._tracks[:count]
+
+
+def moved_tracks(tracks: Records, motion: Transform, now: float) -> Records:
+    """Tracks as the camera sees them a little later."""
+    tracks = copied(tracks)
+    _carry(tracks, motion, now)
+    return tracks
 
 
 @kernel
@@ -122,10 +123,10 @@ def _move_track(track: Record, motion: Transform) -> None:
 
 
 @kernel
-def _carry(tracks: Records, count: int, motion: Transform, now: float) -> None:
+def _carry(tracks: Records, motion: Transform, now: float) -> None:
     for i in range(1, len(tracks)):
         _move_track(tracks[i], motion)
-        tracks[i].shown = now if i < count else tracks[i].shown
+        tracks[i].shown = now
 
 
 @kernel

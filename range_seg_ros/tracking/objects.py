@@ -17,7 +17,6 @@ from range_seg_ros.objects.limits import within_limits
 from range_seg_ros.objects.parts import Parts, Survey, parts_of
 from range_seg_ros.objects.supports import stand_things
 from range_seg_ros.surfaces.pixels import pixels_of
-from range_seg_ros.tracking.carrying import carried_things
 from range_seg_ros.tracking.moments import Moment
 from range_seg_ros.tracking.object_ids import ObjectIds
 from range_seg_ros.tracking.overlap import pooled_overlap, with_priors
@@ -48,7 +47,6 @@ class FoundObjects(NamedTuple):
 class ObjectStream:
     def __init__(self) -> None:
         self._ids = ObjectIds()
-        self._last: Things | None = None
         self._thing_of_piece = np.zeros(1, np.int32)
 
     def find(
@@ -62,27 +60,15 @@ class ObjectStream:
         found = FoundParts(part_of, pixels * (surface_ids > 0), surface_ids)
         overlap = pooled_overlap(surfaces.overlap, part_of, self._thing_of_piece)
 
-        last, thing_of = self._last, None
-        if last and not moment.is_review:
-            thing_of = carried_things(graph.nodes, overlap, last.tracks, moment.recall.motion)
-        if last and thing_of is not None:
-            motion, pose = moment.recall.motion, moment.view.given.pose
-            tracks = self._ids.carry(len(last.tracks), motion, moment.clock)
-            up = motion[:3, :3] @ last.up if pose is None else pose[2, :3]
-            things = Things(thing_of, tracks, last.is_likely, last.stacked, up)
-        else:
-            partition = parts.partition._replace(graph=with_priors(graph, overlap))
-            things = self._regroup(
-                moment, survey, surfaces, parts._replace(partition=partition), found
-            )
-
+        partition = parts.partition._replace(graph=with_priors(graph, overlap))
+        things = self._group(moment, survey, surfaces, parts._replace(partition=partition), found)
         is_seen = np.bincount(things.thing_of, found.pixels, len(things.tracks)) > 0
         allowed = within_limits(things.tracks["box"], moment.view.given.pose, config)
         ids, tracks = self._ids.name(things.is_likely & is_seen & allowed, moment.clock)
-        self._last, self._thing_of_piece = things._replace(tracks=tracks), things.thing_of[part_of]
-        return FoundObjects(found, self._last, ids)
+        self._thing_of_piece = things.thing_of[part_of]
+        return FoundObjects(found, things._replace(tracks=tracks), ids)
 
-    def _regroup(
+    def _group(
         self,
         moment: Moment,
         survey: Survey,

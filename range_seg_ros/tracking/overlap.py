@@ -8,6 +8,7 @@ from range_seg_ros.graph.records import Graph
 from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Records
 from range_seg_ros.kernels.compiled import kernel, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
+from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.tracking.recall import Recall
@@ -40,7 +41,7 @@ def pooled_overlap(overlap: Overlap, numbers: Ints, numbers_before: Ints) -> Ove
 def by_size(overlap: Overlap) -> Ints:
     """The pairs, those that share most first."""
     shared = overlap.shared[1 : overlap.pairs.used[0] + 1]
-    return ((-shared).argsort(kind="stable") + 1).astype(np.int32)
+    return largest_first(shared) + 1
 
 
 def with_priors(graph: Graph, overlap: Overlap) -> Graph:

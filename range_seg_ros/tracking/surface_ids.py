@@ -7,7 +7,8 @@ import numpy as np
 from range_seg_ros.graph.nodes import plane_normal
 from range_seg_ros.kernels.arrays import Bytes, Ids, Ints, Places, Record, Records, Transform
 from range_seg_ros.kernels.compiled import helper, kernel
-from range_seg_ros.kernels.records import copied
+from range_seg_ros.kernels.ordering import largest_first
+from range_seg_ros.kernels.records import copied, zeroed
 from range_seg_ros.kernels.vectors import dot, minus, vector
 from range_seg_ros.tracking.overlap import Overlap, by_size
 from range_seg_ros.tracking.tracks import (
@@ -37,19 +38,19 @@ class SurfaceIds:
     """The tracks of a stream: one for each node of the last frame, then the lost ones."""
 
     def __init__(self) -> None:
-        self._tracks, self._ids = np.zeros(1, TRACK), IdSource()
+        self._tracks, self._ids = zeroed(1, TRACK), IdSource()
 
     def follow(
         self, nodes: Records, wanted: Bytes, overlap: Overlap, motion: Transform, clock: Clock
     ) -> Ids:
         """The id of each node that is `wanted`, else 0."""
-        old, new = copied(self._tracks), np.zeros(len(nodes), TRACK)
+        old, new = copied(self._tracks), zeroed(len(nodes), TRACK)
         partners, taken = np.zeros(len(nodes), np.int32), np.zeros(len(old), np.uint8)
         _begin(nodes, old, motion, clock.now, new)
         _match_by_overlap(old, new, (overlap, by_size(overlap), wanted), partners, taken)
-        unmatched, free = np.flatnonzero(wanted > partners), np.empty(len(old), np.intp)
+        unmatched, free = (wanted > partners).nonzero()[0], np.empty(len(old), np.intp)
         if len(unmatched):
-            sought = unmatched[(-new["samples"][unmatched]).argsort(kind="stable")[:MOST_SOUGHT]]
+            sought = unmatched[largest_first(new["samples"][unmatched])[:MOST_SOUGHT]]
             free = free[: list_free(old, partners, clock, taken, free)]
             _match_by_place(old, new, (sought, free[-_MOST_CANDIDATES:]), partners, taken)
         self._tracks = joined(new, old, still_lost(old, partners, clock))

@@ -12,6 +12,7 @@ from range_seg_ros.kernels.forest import forest
 from range_seg_ros.kernels.painting import count_pixels
 from range_seg_ros.objects.parts import Survey, uncut
 from range_seg_ros.surfaces.shapes import Shapes, fit_shapes
+from range_seg_ros.surfaces.view import View
 from range_seg_ros.tracking.moments import Moment
 from range_seg_ros.tracking.overlap import Overlap, count_overlap, pooled_overlap, with_priors
 from range_seg_ros.tracking.surface_ids import SurfaceIds
@@ -29,6 +30,16 @@ class FoundSurfaces(NamedTuple):
     ids: Ids  # 0 where it is too small to have one
 
 
+def counted(
+    view: View, pieces: LabelImage, numbers: Ints, surfaces: int
+) -> tuple[LabelImage, Ints, Ints]:
+    """The pieces on the caller's pixels, and how many of those each piece and each surface has."""
+    image = view.enlarged(pieces)
+    pixels = count_pixels(image, len(numbers))
+    pixels[0] = 0
+    return image, pixels, np.bincount(numbers, pixels, surfaces).astype(np.int32)
+
+
 class SurfaceStream:
     def __init__(self) -> None:
         self._ids = SurfaceIds()
@@ -36,7 +47,7 @@ class SurfaceStream:
         self._surface_of_piece = np.zeros(1, np.int32)
 
     def find(self, moment: Moment, survey: Survey, config: Config) -> FoundSurfaces:
-        (view, clock, recall, _), (image, pieces) = moment, survey.pieces.facets
+        (view, clock, recall, _, _), (image, pieces) = moment, survey.pieces.facets
         graph, sampled = survey.measured.graph, survey.measured.samples.facet
         overlap = count_overlap(sampled, len(graph.nodes), self._sampled, recall)
         before, facets = self._surface_of_piece, len(survey.facets.regions.table)
@@ -47,10 +58,7 @@ class SurfaceStream:
         nodes, numbers = partition.graph.nodes, partition.numbers
         self._sampled, self._surface_of_piece = sampled, numbers
 
-        image = view.enlarged(image)
-        facet_pixels = count_pixels(image, len(numbers))
-        facet_pixels[0] = 0
-        pixels = np.bincount(numbers, facet_pixels, len(nodes)).astype(np.int32)
+        image, facet_pixels, pixels = counted(view, image, numbers, len(nodes))
         wanted = (pixels >= config.min_surface_pixels).view(np.uint8)
         ids = self._ids.follow(
             nodes, wanted, pooled_overlap(overlap, numbers, before), recall.motion, clock

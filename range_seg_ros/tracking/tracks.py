@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, Ints, Places, Record, Records, Transform
-from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import flexible_kernel, helper
+from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.painting import LAST_ID
 from range_seg_ros.kernels.vectors import Vector, length, moved, store, turned, vector
 
@@ -33,7 +34,7 @@ _ESTABLISHED = 10.0  # frames; more give a lost track no better claim to be reme
 
 class Clock(NamedTuple):
     now: float  # seconds
-    last: float  # of the frame before
+    last: float  # of the last key frame
     memory: float  # for how long what is lost may come back
 
 
@@ -54,13 +55,13 @@ def still_lost(old: Records, partners: Ints, clock: Clock) -> Places:
     lost = lost[: list_free(old, partners, clock, np.zeros(len(old), np.uint8), lost)]
     if len(lost) > MOST_LOST:
         claim = old["samples"][lost] * np.minimum(old["frames"][lost], _ESTABLISHED)
-        lost = lost[np.argsort(-claim, kind="stable")[:MOST_LOST]]
+        lost = lost[largest_first(claim)[:MOST_LOST]]
     return lost
 
 
 def joined(new: Records, old: Records, lost: Places) -> Records:
-    rows = f"V{old.itemsize}"  # whole records copy many times faster than their fields
-    return np.concatenate((new.view(rows), old.view(rows)[lost])).view(old.dtype)
+    memory = bytearray(new.tobytes() + old.take(lost).tobytes())
+    return np.ndarray(len(new) + len(lost), old.dtype, memory)
 
 
 @helper
@@ -84,7 +85,7 @@ def move_place(place: Record, motion: Transform) -> None:
     store(place.normal, turned(motion, vector(place.normal)))
 
 
-@kernel
+@flexible_kernel
 def list_free(old: Records, partners: Ints, clock: Clock, taken: Bytes, free: Places) -> int:
     """List the old tracks that are nobody's partner, and not yet forgotten."""
     for was in partners:
@@ -96,7 +97,7 @@ def list_free(old: Records, partners: Ints, clock: Clock, taken: Bytes, free: Pl
     return count
 
 
-@kernel
+@flexible_kernel
 def _give_ids(tracks: Records, wanted: Bytes, now: float, last: int, in_use: Bytes) -> int:
     is_listed = False
     for i in range(wanted.size):

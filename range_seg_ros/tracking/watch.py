@@ -1,16 +1,13 @@
 """Keeping a background for as long as the camera stands still."""
 
-import numpy as np
-
+from range_seg_ros.kernels.rigid import between, is_at_rest
 from range_seg_ros.tracking.background import Background, learnt, start_background
 from range_seg_ros.tracking.moments import Moment
 from range_seg_ros.tracking.motion import fit_motion
-from range_seg_ros.tracking.recall import inverted
 from range_seg_ros.tracking.stillness import count_votes, has_moved
 
 _CHECKED_EVERY = 0.25  # seconds; a drift too slow to show between two frames adds up meanwhile
 _ANCHOR_LIFE = 5.0  # seconds; the background keeps up with any drift that stays unseen so long
-_AT_REST = np.eye(4)
 _FULL_VIEW = 0.7  # share of an anchor's cells that a frame must show to take its place
 
 
@@ -21,6 +18,7 @@ class Watch:
         self._background: Background | None = None
         self._anchor: Moment  # an earlier frame from the same place
         self._checked = 0.0  # the time of the last comparison with it
+        self._last: Moment | None = None
 
     def follow(self, moment: Moment) -> Background:
         """The background with which this frame is to be compared."""
@@ -30,7 +28,7 @@ class Watch:
         else:
             background = start_background(view.working.inverse, now)
             self._anchor, self._checked = moment, now
-        self._background = background
+        self._background, self._last = background, moment
         return background
 
     def _stands_still(self, moment: Moment) -> bool:
@@ -38,15 +36,15 @@ class Watch:
         frame, before = moment.view.working, anchor.view.working
         if (frame.camera, frame.inverse.shape) != (before.camera, before.inverse.shape):
             return False
-        is_calm = abs(moment.recall.motion - _AT_REST).max() < 1e-8 and moment.recall.unmoved.any()
+        is_calm = is_at_rest(moment.step_back) and moment.recall.is_related
         if is_calm and now - self._checked < _CHECKED_EVERY:
             return True
         cell_map, anchored = moment.view.cell_map, anchor.view.cell_map
-        motion, by_poses = inverted(moment.recall.motion), False
+        motion, by_poses = moment.step_back, False
         if frame.pose is not None and before.pose is not None:
-            motion, by_poses = inverted(before.pose) @ frame.pose, True
-        elif anchor.clock.now != moment.clock.last:
-            motion = fit_motion(cell_map, anchored.normals, motion)
+            motion, by_poses = between(before.pose, frame.pose), True
+        elif anchor is not self._last:
+            motion = fit_motion(cell_map, anchored.normals, motion, motion)
         votes, self._checked = count_votes(cell_map, anchored, motion), now
         if now - anchor.clock.now > _ANCHOR_LIFE and votes.shown >= _FULL_VIEW * votes.anchored:
             self._anchor = moment

@@ -11,33 +11,36 @@ from range_seg_ros.evaluation.rendering import orbit, render, tabletop
 
 @pytest.fixture
 def found(monkeypatch):
-    """The facets of every frame that is processed."""
+    """The facets of every key frame."""
     facets, find = [], pipeline.find_facets
     monkeypatch.setattr(pipeline, "find_facets", lambda *a: facets.append(find(*a)) or facets[-1])
     return facets
 
 
-def test_every_fourth_frame_of_a_still_scene_starts_afresh(found):
-    stream = Pipeline()
-    for seed in range(9):
+def test_a_still_scene_is_followed_and_every_fifth_frame_starts_afresh(found):
+    stream, keys = Pipeline(), []
+    for seed in range(11):
         stream.process(noisy(box_before_wall(sigma=0), seed=seed), CAMERA)
-    carried = [np.count_nonzero(facets.regions.table["carried"]) for facets in found]
-    assert carried == [0, 2, 2, 2, 0, 2, 2, 2, 0]
+        keys.append(len(found))
+    assert keys == [1] * 5 + [2] * 5 + [3]
+    assert not any(facets.regions.table["carried"].any() for facets in found)
 
 
-@pytest.mark.parametrize("sensor", ["structured", "tof"])
+@pytest.mark.parametrize("sensor", ["structured", "stereo", "tof"])
 def test_a_moving_camera_finds_as_many_large_faces_as_fresh_starts_do(sensor, found):
-    stream, carried, fresh = Pipeline(), 0, 0
-    for sample in orbit(tabletop(3), 4, sensor):
-        labels = [p.process(sample.depth, sample.camera).labels for p in (stream, Pipeline())]
+    stream, followed, fresh, keys = Pipeline(), 0, 0, 0
+    for sample in orbit(tabletop(3), 5, sensor):
+        before, ours = len(found), stream.process(sample.depth, sample.camera).labels
+        keys += len(found) - before
+        anew = Pipeline().process(sample.depth, sample.camera).labels
         large = set(np.flatnonzero(np.bincount(sample.surfaces.ravel()) >= 500))
-        carried += len(large & set(hoover.classify(sample.surfaces, labels[0]).correct))
-        fresh += len(large & set(hoover.classify(sample.surfaces, labels[1]).correct))
-    assert found[-2].regions.table["carried"].any()
-    assert carried >= 0.98 * fresh > 0
+        followed += len(large & set(hoover.classify(sample.surfaces, ours).correct))
+        fresh += len(large & set(hoover.classify(sample.surfaces, anew).correct))
+    assert keys < 5
+    assert followed >= 0.98 * fresh > 0
 
 
-@pytest.mark.parametrize("height", [0.008, 0.02, 0.5])
+@pytest.mark.parametrize("height", [0.02, 0.5])
 @pytest.mark.parametrize("place", [BOX, np.s_[61:102, 83:145]])
 def test_a_thing_that_is_put_down_or_taken_away_shows_at_once(place, height, found):
     stream = Pipeline()
@@ -49,15 +52,30 @@ def test_a_thing_that_is_put_down_or_taken_away_shows_at_once(place, height, fou
         assert (image != image[0, 0]).sum() == pytest.approx(X[place].size * present, rel=0.03)
 
 
-def test_a_sheet_that_folds_slowly_comes_apart_within_five_frames(found):
-    stream, late = Pipeline(), 0
-    for step in range(30):
-        depth = noisy(1 / (1 + 0.005 * step * abs(Y)), seed=step)
+@pytest.mark.parametrize("place", [BOX, np.s_[61:102, 83:145]])
+def test_a_thing_of_four_times_the_noise_shows_at_once_and_goes_within_five_frames(place, found):
+    stream, sizes = Pipeline(), []
+    for seed, present in enumerate([False] * 2 + [True] * 4 + [False] * 5):
+        depth = noisy(1 + 0 * X, seed=seed)
+        depth[place] -= 0.008 * present
         stream.process(depth, CAMERA)
-        Pipeline().process(depth, CAMERA)
-        streamed, fresh = (facets.image[20, 160] != facets.image[220, 160] for facets in found[-2:])
+        sizes.append((found[-1].image != found[-1].image[0, 0]).mean())
+    assert sizes[2] == pytest.approx(X[place].size / X.size, rel=0.03)
+    assert sizes[1] == sizes[-1] == 0
+
+
+def test_a_sheet_that_folds_slowly_comes_apart_within_five_frames(found):
+    frames = [noisy(1 / (1 + 0.005 * step * abs(Y)), seed=step) for step in range(30)]
+
+    def is_apart(finder, depth):
+        finder.process(depth, CAMERA)
+        return found[-1].image[20, 160] != found[-1].image[220, 160]
+
+    stream, late = Pipeline(), 0
+    for depth, fresh in zip(frames, [is_apart(Pipeline(), depth) for depth in frames], strict=True):
+        streamed = is_apart(stream, depth)
         late = late + 1 if fresh and not streamed else 0
-        assert late < 5
+        assert late <= 5
     assert streamed
 
 

@@ -1,0 +1,154 @@
+"""While nothing in a scene changes, a frame keeps the surfaces of the last key frame.
+
+Every surface is fitted to the new depth and its borders are placed anew, but the graph is not
+measured and nothing is merged. Whatever is new, gone or moving makes the frame a key frame.
+"""
+
+import numpy as np
+
+from range_seg_ros.clustering.em import Mixture
+from range_seg_ros.graph.contraction import pooled_nodes
+from range_seg_ros.graph.measure import NO_COLOR
+from range_seg_ros.graph.nodes import sum_nodes
+from range_seg_ros.graph.partition import Partition
+from range_seg_ros.graph.records import Graph
+from range_seg_ros.graph.samples import Samples, sample_facets
+from range_seg_ros.kernels.arrays import Bytes, CellBytes, CellInts, Ints, Records, Transform
+from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.flags import cleared_flags, list_flagged
+from range_seg_ros.kernels.records import copied
+from range_seg_ros.sensing.cells import Cells
+from range_seg_ros.sensing.grid import CELL_PIXELS
+from range_seg_ros.sensing.noise import Noise, waviness
+from range_seg_ros.surfaces.classes import classify
+from range_seg_ros.surfaces.connecting import FEWEST_CELLS, largest_region
+from range_seg_ros.surfaces.facets import Facets, known_facets
+from range_seg_ros.surfaces.growth import extend_owners
+from range_seg_ros.surfaces.moving import add_moved_sums, moved_quadric
+from range_seg_ros.surfaces.regions import (
+    Regions,
+    make_curved,
+    refit,
+    shape_of,
+    size_of,
+)
+from range_seg_ros.surfaces.shapes import fit_shapes
+from range_seg_ros.tracking.carrying import objects_stay
+from range_seg_ros.tracking.key_frame import KeyFrame
+from range_seg_ros.tracking.moments import Moment
+from range_seg_ros.tracking.patches import carry_patches
+from range_seg_ros.tracking.surfaces import FoundSurfaces, counted
+
+_NEWS = 12  # cells from which a region that no facet explains is a new surface
+_MOST_UNSEEN = 0.01  # share of the image that may show such cells where nothing was known
+_ROUGHER = (
+    1.5,
+    0.5,
+)  # a plane has bent if its scatter is so many times the key frame's, plus waves
+_WIDE = 200  # cells of a plane whose scatter is steady enough for that
+_LEEWAY = 1.6  # times the usual reach of a pixel, since no new facet will take what is left
+_LEAST_KEPT = 0.3  # share of its cells; a facet that has fewer left leans on its earlier shape
+
+
+def followed_surfaces(
+    key: KeyFrame, moment: Moment, carried: Regions, mixture: Mixture
+) -> FoundSurfaces | None:
+    """The key frame's surfaces in this frame, or None if the scene has changed."""
+    view, cell_map, recall = moment.view, moment.view.cell_map, moment.recall
+    before, facets = key.survey.pieces.facets.regions.table, len(carried.table)
+    table = copied(carried.table, len(before) - facets)
+    if _has_bent(before, table, cell_map.noise):
+        return None
+    _fill_in(before, recall.motion, recall.back, table)
+    regions, guide = Regions(carried.owner, table), np.zeros(carried.owner.size, np.int32)
+    _guide(cell_map.cells, regions.owner, key.facet_at, recall.place, guide)
+    extend_owners(cell_map, table, guide)
+
+    image = known_facets(view.working, cell_map, regions, guide)
+    if len(before) > facets:
+        carry_patches(
+            key.survey.pieces, key.near_patch, cell_map, (recall.back, recall.place), image
+        )
+    samples = sample_facets(view.working.inverse, cell_map, Facets(image, regions))
+    if _has_news(key, moment, samples, mixture):
+        return None
+    pieces = sum_nodes(cell_map.grid, samples, regions.table, NO_COLOR)
+    if not objects_stay(key.objects.get(), pieces, recall.motion):
+        return None
+
+    (nodes, edges), numbers = key.surfaces.partition
+    graph = Graph(pooled_nodes(pieces, numbers, len(nodes)), edges)
+    image, facet_pixels, pixels = counted(view, image, numbers, len(nodes))
+    whole = Regions(regions.owner, regions.table[:facets])
+    return FoundSurfaces(
+        image,
+        regions.table,
+        facet_pixels,
+        Partition(graph, numbers),
+        key.surfaces.overlap,
+        fit_shapes(cell_map, whole, numbers[:facets], len(nodes)),
+        pixels,
+        key.surfaces.ids * (pixels >= key.config.min_surface_pixels),
+    )
+
+
+@kernel
+def _has_bent(before: Records, table: Records, noise: Noise) -> bool:
+    """A low thing that is laid on a plane may move no cell by more than its noise."""
+    for i in range(1, len(table)):
+        waves = waviness(noise, size_of(table[i]) * CELL_PIXELS)
+        most = _ROUGHER[0] * before[i].scatter + _ROUGHER[1] * waves
+        if size_of(table[i]) > _WIDE and table[i].scatter > most:
+            return True
+    return False
+
+
+@kernel
+def _fill_in(before: Records, motion: Transform, back: Transform, table: Records) -> None:
+    """Thin faces and patches own no cells, and others may have lost most of theirs."""
+    for i in range(1, len(table)):
+        region, old = table[i], before[i]
+        is_weak = size_of(region) < max(FEWEST_CELLS, _LEAST_KEPT * size_of(old))
+        if is_weak or region.curved != old.curved:
+            add_moved_sums(region, old, motion)
+            refit(region)
+            if old.curved:
+                make_curved(region, moved_quadric(shape_of(old), back), old.scatter)
+        region.reach *= _LEEWAY
+
+
+@kernel
+def _guide(
+    cells: Cells, owner: CellInts, before: CellInts, place: CellInts, guide: CellInts
+) -> None:
+    """A cell without a region offers its pixels the facet that lay there in the key frame."""
+    for cell in range(cells.first, cells.end):
+        was = before[place[cell]] * (cells.mean[cell] > 0)
+        guide[cell] = owner[cell] if owner[cell] else was
+
+
+def _has_news(key: KeyFrame, moment: Moment, samples: Samples, mixture: Mixture) -> bool:
+    cell_map, size = moment.view.cell_map, samples.facet.size
+    levels, unexplained = (
+        (key.view.cell_map.normals.level, cell_map.normals.level),
+        cleared_flags(size),
+    )
+    free = np.empty(size, np.int32)
+    unseen = _flag_unexplained(samples.facet, levels, moment.recall.place, free, unexplained)
+    if unseen > _MOST_UNSEEN * cell_map.grid.rows * cell_map.grid.columns:
+        return True
+    return largest_region(cell_map, classify(cell_map, mixture, unexplained)) >= _NEWS
+
+
+@kernel
+def _flag_unexplained(
+    facet: CellInts, levels: tuple[CellBytes, CellBytes], place: CellInts, free: Ints, flags: Bytes
+) -> int:
+    """Flag the cells that contradict the key frame. Returns how many more it did not show."""
+    (level_before, level), unseen = levels, 0
+    for cell in range(facet.size):
+        flags[cell] = (facet[cell] == 0) & (level[cell] > 0)
+    for i in range(list_flagged(flags, signed(0), free, signed(0))):
+        flags[free[i]] = level_before[place[free[i]]] > 0
+        unseen += flags[free[i]] == 0
+    return unseen
