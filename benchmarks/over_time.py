@@ -1,15 +1,14 @@
 """Every table of docs/method-outputs.md.
 
-    python benchmarks/over_time.py [--data FOLDER] [changes] [covariance] [fusion] [speed]
+    python benchmarks/over_time.py [--data FOLDER] [changes] [covariance] [fusion]
 
 The recordings come from --data or RANGE_SEG_DATA; without them only rendered streams are scored.
 """
 
 import argparse
 import os
-import time
 from collections import defaultdict
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -22,9 +21,9 @@ from range_seg_ros.evaluation.everyday.meshes import block
 from range_seg_ros.evaluation.everyday.poses import at, carry
 from range_seg_ros.evaluation.everyday.scene import Part
 from range_seg_ros.evaluation.folder import read_folder
+from range_seg_ros.evaluation.rendering import solids
 from range_seg_ros.evaluation.sample import ROLES
 from range_seg_ros.sensing.rays import pixel_rays
-from range_seg_ros.tracking.watch import Watch
 
 SEEDS = range(11, 15)  # no constant was chosen on these scenes
 RECORDINGS = ("sequence", "sequence_desk", "ycbv_0000", "ycbv_0049")
@@ -75,28 +74,63 @@ def free_place(sample, scene):
     return points[np.unravel_index(room.argmax(), room.shape)]
 
 
-def box_scores(seed, sensor):
-    """Two seconds of the empty table, then each box for one. The frames scored are new ones."""
+def everyday_boxes(seed, sensor):
+    """Frames of the empty table, and some with each box on it."""
     scene, rig, pose = table_scene(seed, sensor)
-    *empty, still, cleared = (everyday.photograph(scene, rig, pose, i) for i in range(11))
-    place, scores = at(*free_place(still, scene), yaw=0.5), []
+    empty = [everyday.photograph(scene, rig, pose, i) for i in range(11)]
+    place = at(*free_place(empty[0], scene), yaw=0.5)
     for size in BOXES.values():
-        box = everyday.Body(
-            [Part(block(size), cardboard(np.random.default_rng(0)))], place, BOX_LABEL
-        )
-        full = [everyday.photograph(scene.plus(box), rig, pose, 20 + i) for i in range(3)]
+        parts = [Part(block(size), cardboard(np.random.default_rng(0)))]
+        full = scene.plus(everyday.Body(parts, place, BOX_LABEL))
+        yield empty, [everyday.photograph(full, rig, pose, 20 + i) for i in range(3)]
+
+
+def tabletop_boxes(seed, sensor):
+    scene = rendering.tabletop(seed, [])
+
+    def frames(numbers, *parts):
+        scenes = (replace(scene, seed=i, parts=[*scene.parts, *parts]) for i in numbers)
+        return [rendering.render(each, sensor) for each in scenes]
+
+    empty = frames(range(11))
+    for width, length, height in BOXES.values():
+        box = solids.Polyhedron(solids.box_corners(width, length, 0, height))
+        yield empty, frames(range(20, 23), solids.Part(box, solids.placed(turn=0.5), BOX_LABEL))
+
+
+def overlap(mask, truth):
+    return (mask & truth).sum() / (mask | truth).sum()
+
+
+def best_threshold(empty, full, truth):
+    """The overlap of the best cut on the difference of depths, chosen knowing the truth."""
+    usual = np.ma.median(np.ma.masked_equal([frame.metres for frame in empty], 0), 0).filled(0)
+    near = cv2.dilate(truth.view(np.uint8), np.ones((25, 25))) > 0
+    rise = (usual - full.metres) * (full.measured & near)
+    return max(overlap(rise > cut, truth) for cut in np.arange(0.0005, 0.03, 0.0005))
+
+
+def box_scores(boxes):
+    """Two seconds of the empty table, then each box for one. The frames scored are new ones."""
+    scores = []
+    for (*empty, still, cleared), full in boxes:
         frames, pipeline = [*empty * 7, still, *full * 10, cleared], Pipeline()
         results = [pipeline.process(frame.depth, frame.camera) for frame in frames]
         quiet, come, gone = (results[i].changes for i in (-32, -31, -1))
         truth = full[0].objects == BOX_LABEL
-        scores += [(m & truth).sum() / (m | truth).sum() for m in (come == 1, gone == 2)]
+        scores += [overlap(come == 1, truth), overlap(gone == 2, truth)]
+        scores += [best_threshold(empty, full[0], truth)]
     return [*scores, 100 * (quiet > 0).mean()]
 
 
 def changes(_):
-    row("Sensor", "Cube come", "Cube gone", "Box come", "Box gone", "% marked when still")
-    for sensor in everyday.SENSORS:
-        row(sensor, *np.mean([box_scores(seed, sensor) for seed in SEEDS], axis=0).tolist())
+    columns = (f"{box} {how}" for box in ("Cube", "Box") for how in ("come", "gone", "best cut"))
+    row("Sensor", *columns, "% marked when still")
+    kinds = ("table-top", tabletop_boxes, rendering), ("everyday", everyday_boxes, everyday)
+    for name, boxes, renderer in kinds:
+        for sensor in renderer.SENSORS:
+            scores = [box_scores(boxes(seed, sensor)) for seed in SEEDS]
+            row(f"{name} {sensor}", *np.mean(scores, axis=0).tolist())
 
 
 def plane_errors(samples):
@@ -183,44 +217,8 @@ def fusion(data):
         row(name, *(f"{a:.2f}, {b:.2f}" for a, b in means))
 
 
-def milliseconds(work, *arguments):
-    start = time.thread_time()
-    work(*arguments)
-    return 1000 * (time.thread_time() - start)
-
-
-def output_times(samples):
-    pipeline, times = Pipeline(), []
-    for sample in samples:
-        result = pipeline.process(sample.depth, sample.camera)
-        times += [milliseconds(getattr, result, n) for n in ("edges", "fitted_depth", "normals")]
-        times += [milliseconds(getattr, result.surfaces, "outlines")]
-    return np.reshape(times, (len(samples), -1))
-
-
-def still_times(sample):
-    """The background's upkeep, and reading `changes`."""
-    pipeline, watch, times = Pipeline(), Watch(), []
-    for _ in range(32):
-        result = pipeline.process(sample.depth, sample.camera)
-        times += [milliseconds(watch.follow, pipeline._moment)]
-        times += [milliseconds(getattr, result, "changes")]
-    return np.reshape(times, (-1, 2))[16:]
-
-
-def speed(data):
-    row(
-        "Recording", "Edges", "Fitted depth", "Normals", "Outlines", "All four", "Upkeep", "Changes"
-    )
-    for name in RECORDINGS if data else ():
-        samples = list(islice(read_folder(data / name), 8))
-        outputs = np.min([output_times(samples) for _ in range(7)], axis=0).mean(0)
-        still = np.min([still_times(samples[0]) for _ in range(3)], axis=0).mean(0)
-        row(name, *outputs, outputs.sum(), *still)
-
-
 def main():
-    tables = {table.__name__: table for table in (changes, covariance, fusion, speed)}
+    tables = {table.__name__: table for table in (changes, covariance, fusion)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", metavar="TABLE", help="default: all")
     parser.add_argument("--data", type=Path, default=os.environ.get("RANGE_SEG_DATA") or None)

@@ -17,9 +17,9 @@ BLOCK = 4  # pixels a side. The middle patch is 3 blocks across, and the wide on
 _NOISE, _DETAIL = 2.5, 4.0  # deviations of a patch's mean: it is dropped up to one, kept from two
 _RIM = 4.0  # times less, that the rim of a sure patch needs to stand out
 _NEAR = 0.5  # what one sure block nearby counts for
-_ALL_WAVES = 4.0  # the variance of all waves, over that of those between 16 and 32 pixels
+_ALL_WAVES = 2.5  # the variance of all waves, over that of those between 16 and 32 pixels
 _MOST_WAVES = 9.0  # times the variance between pixels; what is larger may be a thing's shape
-_LEFT_IN_MIDDLE, _LEFT_IN_WIDE = 0.7, 0.15  # shares of the waves' variance in such a patch's mean
+_LEFT_IN_MIDDLE, _LEFT_IN_WIDE = 0.7, 0.12  # shares of the waves' variance in such a patch's mean
 _SAMPLING = 13  # cells from one sample to the next
 _MARGIN = 4  # empty blocks about the image, for the wide patch
 

@@ -11,7 +11,7 @@ import numpy as np
 from range_seg_ros.kernels.arrays import FloatImage, LabelImage, Record, Records
 from range_seg_ros.kernels.compiled import Scalar, double, helper, kernel, signed, single
 from range_seg_ros.kernels.records import add_record
-from range_seg_ros.kernels.solvers import MOMENTS, add_sample, fit_plane, pooled
+from range_seg_ros.kernels.solvers import MOMENTS, Moments, add_sample, fit_plane, pooled
 from range_seg_ros.scene.runs import Runs
 from range_seg_ros.sensing.rays import Rays
 from range_seg_ros.surfaces.regions import inverse_on
@@ -109,9 +109,16 @@ def _fit(measured: Measured, runs: Runs, grids: Records, sums: Records, knots: R
                 above = i - grid.columns if i >= grid.first + grid.columns else len(knots)
                 moments = pooled(sums[i], sums[above])
                 if moments.n > 0:
-                    plane, weight, knot = fit_plane(moments), moments.n**2, knots[i]
+                    plane, weight, knot = fit_plane(moments), _sureness(moments), knots[i]
                     knot.a, knot.b, knot.c = weight * plane.a, weight * plane.b, weight * plane.c
                     knot.weight = weight
+
+
+@helper
+def _sureness(m: Moments) -> float:
+    """Of a plane's slopes. Pixels in one line leave it free to turn, however many they are."""
+    xx, xy, yy = m.xx - m.x * m.x / m.n, m.xy - m.x * m.y / m.n, m.yy - m.y * m.y / m.n
+    return max(xx * yy - xy * xy, 1e-20)
 
 
 @helper

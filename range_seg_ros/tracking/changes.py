@@ -21,13 +21,14 @@ from range_seg_ros.tracking.background import (
 
 COME, GONE = 1, 2
 
-_SURE, _PROBABLE, _LIKELY = 6.0, 3.0, 1.0  # deviations from the background
+_SURE, _PROBABLE, _LIKELY = 6.0, 3.0, 0.5  # deviations from the background
 _LOWEST = 0.005  # share of the depth; a lower change is never sure
 _WAVER = 2  # pixels by which a sensor's outlines move from frame to frame
 _CORE = 1  # pixels about a sure one that must be sure too
-_REACH = 3  # pixels from a change, up to which likely ones join it
+_REACH = 4  # pixels from a change, up to which likely ones join it
 _BLUR = 4  # pixels within which a small share of a change is only its blur
-_SHARP_FLANK, _SMOOTH_FLANK = 0.1, 0.35  # that share, by the kind of camera
+_SHARP_FLANK, _SMOOTH_FLANK = 0.1, 0.22  # that share, by the kind of camera
+_FLYING = 0.33  # share of its neighbour's change, under which a pixel hangs between the two sides
 _SMOOTH = 0.3  # the growth of the noise from which a camera smooths its depth
 _GAP = 2  # pixels; a gap in a change is closed from either side by so many
 _IS_SURE = 2
@@ -88,6 +89,8 @@ def _moved(comparison: _Comparison, sign: int, flank: float) -> NDArray[np.bool_
         sign * (inverse - usual) * ((inverse > 0) & (usual > 0)),
     )
     likely = (rise > _LIKELY * deviation) & (rise > flank * cv2.dilate(rise, _square(_BLUR)))
+    likely &= rise > _FLYING * cv2.dilate(rise, _square(1))
+    marked &= likely
     for _ in range(_REACH):
         marked = (likely & (cv2.dilate(marked, _square(1)) > 0)).view(np.uint8)
     moved[window] = (cv2.morphologyEx(marked, cv2.MORPH_CLOSE, _square(_GAP)) > 0) & (inverse > 0)
