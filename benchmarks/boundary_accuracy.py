@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
 from range_seg_ros import Config
-from range_seg_ros.boundaries.deciding import is_boundary, passes_guard
+from range_seg_ros.boundaries.deciding import guard, is_boundary
 from range_seg_ros.boundaries.drawing import draw
 from range_seg_ros.boundaries.enlarging import enlarged_boundaries
 from range_seg_ros.boundaries.features import Features, measure_features
@@ -61,7 +61,11 @@ def clustering(features: Features) -> NDArray[np.bool_]:
 
 
 def fixed_cut(sharp: float, tallest: float) -> Decision:
-    return lambda found: ((found.sharp > sharp) | (found.tallest > tallest)) & passes_guard(found)
+    def decide(found: Features) -> NDArray[np.bool_]:
+        is_cut = (found.sharp > sharp) | (found.tallest > tallest)
+        return is_cut & (found.tallest > guard(found.tallest))
+
+    return decide
 
 
 def f_score(frames: Iterable[Frame], decide: Decision) -> float:

@@ -11,7 +11,7 @@ from range_seg_ros.clustering.landmarks import choose_landmarks
 from range_seg_ros.clustering.nystrom import Columns, embed
 from range_seg_ros.clustering.two_means import two_means
 from range_seg_ros.config import Config
-from range_seg_ros.kernels.arrays import Bytes, Doubles
+from range_seg_ros.kernels.arrays import Bytes, Doubles, Floats
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
 
 _LEVELS = 16  # of each feature
@@ -31,19 +31,34 @@ def is_boundary(features: Features, config: Config) -> NDArray[np.bool_]:
     points, weights = weighted_points(counts)
     landmarks = choose_landmarks(points, config.boundary_landmarks)
     embedding = embed(points, weights, landmarks, config.boundary_eigenvectors)
-    in_group = np.zeros(counts.size, np.bool_)
-    in_group[counts > 0] = two_means(embedding, weights)
-    return in_group.take(bins) & passes_guard(features)
+    in_group, chosen = np.zeros(counts.size, np.bool_), np.empty(len(bins), np.bool_)
+    in_group[counts.nonzero()] = two_means(embedding, weights)
+    _choose(bins, in_group, features.tallest, guard(features.tallest), chosen)
+    return chosen
 
 
-def passes_guard(features: Features) -> NDArray[np.bool_]:
-    """Two-means returns two groups even where nothing occludes, so a gap must also exceed a unit.
+@kernel
+def guard(tallest: Floats) -> float:
+    """The least gap, in units. Two-means returns two groups even where nothing occludes.
 
-    Where many fall just short of that, they are the tail of the noise, and more is asked.
+    Where many gaps fall just short of one unit, they are the tail of the noise, and more is asked.
     """
-    above = np.count_nonzero(features.tallest > 1)
-    short = np.count_nonzero(features.tallest > _FAINTEST) - above
-    return features.tallest > min(1 + int(short) / (int(above) + 1), _HIGHEST_GUARD)
+    above = faint = 0
+    for i in range(tallest.size):
+        above, faint = above + (tallest[i] > 1), faint + (tallest[i] > single(_FAINTEST))
+    return min(1 + (faint - above) / (above + 1), _HIGHEST_GUARD)
+
+
+@kernel
+def _choose(
+    bins: Bytes,
+    in_group: NDArray[np.bool_],
+    tallest: Floats,
+    least: float,
+    chosen: NDArray[np.bool_],
+) -> None:
+    for i in range(bins.size):
+        chosen[i] = in_group[bins[i]] & (tallest[i] > least)
 
 
 def binned(features: Features) -> tuple[Bytes, Doubles]:

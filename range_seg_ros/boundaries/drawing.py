@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.features import Features
 from range_seg_ros.boundaries.neighbours import at
-from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Places
+from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Ints
 from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.flags import marked_places
 
 _LEAST_ALONE = 1.3  # units; a fainter gap needs a neighbour on the boundary
 _LEAST_AT_CORNER = 1.3  # units of the sharp gap
@@ -15,12 +16,12 @@ _CORNER_SHARES = 0.4, 0.8  # of the drop, by which the two pixels round a corner
 
 def draw(inverse: FloatImage, features: Features, is_boundary: NDArray[np.bool_]) -> ByteImage:
     mask = np.zeros(inverse.shape, np.uint8)
-    _draw(inverse, features, is_boundary.nonzero()[0], mask)
+    _draw(inverse, features, marked_places(is_boundary), mask)
     return mask
 
 
 @kernel
-def _draw(inverse: FloatImage, features: Features, chosen: Places, mask: ByteImage) -> None:
+def _draw(inverse: FloatImage, features: Features, chosen: Ints, mask: ByteImage) -> None:
     drops = features.drops
     for i in chosen:
         mask[drops[i].y, drops[i].x] = 255

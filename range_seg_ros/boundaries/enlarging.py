@@ -3,7 +3,7 @@
 import numpy as np
 
 from range_seg_ros.boundaries.neighbours import AXES, DX, DY, at
-from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Places
+from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Ints
 from range_seg_ros.kernels.compiled import helper, kernel, signed, single
 from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.sensing.resolution import Reduction
@@ -24,7 +24,7 @@ def enlarged_boundaries(
 
 @kernel
 def _enlarge(
-    marked: Places, small: FloatImage, inverse: FloatImage, reduction: Reduction, large: ByteImage
+    marked: Ints, small: FloatImage, inverse: FloatImage, reduction: Reduction, large: ByteImage
 ) -> None:
     if reduction.factor == 2:  # a known factor unrolls the loops
         _enlarge_by(2, marked, small, inverse, reduction, large)
@@ -35,7 +35,7 @@ def _enlarge(
 @helper
 def _enlarge_by(
     factor: int,
-    marked: Places,
+    marked: Ints,
     small: FloatImage,
     inverse: FloatImage,
     reduction: Reduction,
@@ -43,8 +43,8 @@ def _enlarge_by(
 ) -> None:
     (_, top, left), (rows, columns) = reduction, small.shape
     for place in marked:
-        row, column = divmod(np.uint32(place), np.uint32(columns))
-        row, column = signed(row), signed(column)
+        row = signed(np.uint32(place) // np.uint32(columns))
+        column = place - row * columns
         own, largest = small[row, column], 0.0
         for d in range(2 * AXES):
             other = at(small, row + DY[d], column + DX[d])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from range_seg_ros.kernels.arrays import ByteImage, ColorImage, Places
+from range_seg_ros.kernels.arrays import ByteImage, ColorImage, Ints
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.kernels.numbers import sample_position
@@ -41,7 +41,7 @@ def _contrast(color: ColorImage, y: int, x: int, reach: int) -> int:
 
 
 @kernel
-def _agrees(color: ColorImage, marked: Places, reach: int) -> bool:
+def _agrees(color: ColorImage, marked: Ints, reach: int) -> bool:
     height, width, variety, count = color.shape[0], color.shape[1], 0, signed(_SAMPLES)
     for i in range(count):
         y, x = sample_position(i, count, height, width)

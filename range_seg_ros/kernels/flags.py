@@ -1,10 +1,11 @@
 """Listing the few places that a vectorised loop has flagged."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from range_seg_ros.kernels.arrays import ByteImage, Bytes, Ints, Places
+from range_seg_ros.kernels.arrays import Bytes, Ints
 from range_seg_ros.kernels.blocks import BLOCK, lowest_bit, nonzero_bits
-from range_seg_ros.kernels.compiled import helper, signed
+from range_seg_ros.kernels.compiled import helper, kernel, signed
 
 
 def cleared_flags(count: int) -> Bytes:
@@ -12,9 +13,18 @@ def cleared_flags(count: int) -> Bytes:
     return np.zeros(-(-count // BLOCK) * BLOCK, np.uint8)
 
 
-def marked_places(mask: ByteImage) -> Places:
-    """Those of a mask's pixels that are set, in the flattened image."""
-    return mask.reshape(-1).view(np.bool_).nonzero()[0]
+def marked_places(mask: NDArray) -> Ints:
+    """Those of a mask's entries that are set, in the flattened array. Each is one byte."""
+    places = np.empty(mask.size, np.int32)
+    return places[: _list_marked(mask.reshape(-1).view(np.uint8), places)]
+
+
+@kernel
+def _list_marked(flags: Bytes, places: Ints) -> int:
+    count = list_flagged(flags, signed(0), places, signed(0))
+    for i in range(flags.size // BLOCK * BLOCK, flags.size):
+        places[count], count = i, count + (flags[i] != 0)
+    return count
 
 
 @helper

@@ -3,7 +3,7 @@
 import numpy as np
 
 from range_seg_ros.boundaries.neighbours import DX, DY
-from range_seg_ros.kernels.arrays import ByteImage, Bytes, LabelImage, Places, Records
+from range_seg_ros.kernels.arrays import ByteImage, Bytes, Ints, LabelImage, Records
 from range_seg_ros.kernels.compiled import kernel, signed
 from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.kernels.painting import LAST_ID
@@ -24,7 +24,7 @@ def without_false_steps(boundaries: ByteImage, labels: LabelImage, table: Record
 
 @kernel
 def _clear(
-    labels: LabelImage, table: Records, marked: Places, is_plane: Bytes, boundaries: ByteImage
+    labels: LabelImage, table: Records, marked: Ints, is_plane: Bytes, boundaries: ByteImage
 ) -> None:
     (height, width), is_plane[0] = labels.shape, 0
     for row in table:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from range_seg_ros.color.patches import Pieces
-from range_seg_ros.kernels.arrays import CellBytes, CellInts, Ints, LabelImage, Places, Transform
+from range_seg_ros.kernels.arrays import CellBytes, CellInts, Ints, LabelImage, Transform
 from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.kernels.vectors import moved, scaled
 from range_seg_ros.sensing.grid import CELL, Grid, cell_at, corner_of
 from range_seg_ros.surfaces.normals import CellMap
@@ -12,7 +13,7 @@ from range_seg_ros.surfaces.normals import CellMap
 
 def cells_near_patches(grid: Grid, pieces: Pieces) -> CellBytes:
     near, first = np.zeros(grid.x.size, np.uint8), len(pieces.host_of) - len(pieces.looks)
-    _mark(grid, np.flatnonzero(pieces.facets.image >= first), pieces.facets.image.shape[1], near)
+    _mark(grid, marked_places(pieces.facets.image >= first), pieces.facets.image.shape[1], near)
     return near
 
 
@@ -28,7 +29,7 @@ def carry_patches(
 
 
 @kernel
-def _mark(grid: Grid, pixels: Places, width: int, near: CellBytes) -> None:
+def _mark(grid: Grid, pixels: Ints, width: int, near: CellBytes) -> None:
     for pixel in pixels:
         row, column = divmod(np.uint32(pixel), np.uint32(width))
         cell = cell_at(grid, signed(row) - CELL // 2, signed(column) - CELL // 2)
