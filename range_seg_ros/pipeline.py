@@ -12,7 +12,7 @@ from range_seg_ros.boundaries.enlarging import enlarged_boundaries
 from range_seg_ros.camera import Camera
 from range_seg_ros.config import Config
 from range_seg_ros.kernels.arrays import ByteImage
-from range_seg_ros.kernels.cache import NOTICE
+from range_seg_ros.kernels.cache import NOTICE, seldom_collecting
 from range_seg_ros.kernels.painting import repainted
 from range_seg_ros.objects.parts import survey_frame
 from range_seg_ros.result import Result
@@ -114,19 +114,19 @@ class Pipeline:
         if key and is_steady and config.surface_method == "refined":
             before = key.survey.facets.regions
             carried = carried_regions(view.cell_map, before, recall.place, recall.unmoved)
-        if key and carried and not key.has_moving_object:
+        if key and carried and key.is_worth_following:
             self._mixture = stepped_mixture(view.cell_map, self._mixture, config)
             if surfaces := followed_surfaces(key, moment, carried, self._mixture):
                 self._timeline.add(moment, is_key=False)
-                return surfaces, Deferred(
-                    partial(carried_objects, key.objects.get(), surfaces, moment)
-                )
+                carry = partial(carried_objects, key.objects.get(), surfaces, moment)
+                return surfaces, Deferred(carry)
         survey = survey_frame(view, self._facets(view, carried, config), steps.get())
         surfaces = self._surfaces.find(moment, survey, config)
         objects = Deferred(partial(self._objects.find, moment, survey, surfaces, config))
         if moment.number:  # the next frame would ask for them anyway
             objects.get()
-        self._key = KeyFrame(view, config, survey, surfaces, objects)
+        is_unrest = bool(key and (not moment.is_review or not key.is_worth_following))
+        self._key = KeyFrame(view, config, survey, surfaces, objects, is_unrest)
         self._timeline.add(moment, is_key=True)
         return surfaces, objects
 
@@ -157,11 +157,13 @@ def _boundaries(view: View, config: Config) -> ByteImage:
 def warm_up(say: Callable[[str], object] = print) -> None:
     """Load every kernel, so that no frame has to wait. `say` is told if they need compiling."""
     v, u = np.indices((96, 128))
-    roof = (u > 31) & (u < 96) & (v > 23) & (v < 72)  # two faces, which are merged into one object
-    depth = (800 + u // 2 - v - roof * (110 - 2 * abs(u - 64))).astype(np.uint16)
+    # Roofs of two faces, which leave only a neck of floor between them, and a cube beside one.
+    roof = (u > 31) & (u < 96) & ((v < 40) | (v > 47))
+    cube = (u > 95) & (u < 112) & (v > 63) & (v < 84)
+    depth = (800 + u // 2 - v - roof * (110 - 2 * abs(u - 64)) - cube * 90).astype(np.uint16)
     camera = Camera(400.0, 400.0, 63.5, 47.5)
     pipeline = Pipeline()
-    with NOTICE.sent_to(say):
+    with NOTICE.sent_to(say), seldom_collecting():
         for image in (depth, depth, depth / 1000, 2 * depth, depth.repeat(2, 0).repeat(2, 1)):
             color = np.full((*image.shape, 3), 60, np.uint8)
             color[image < np.median(image)], color[:, 40] = 200, 0  # the line makes panels
@@ -169,4 +171,4 @@ def warm_up(say: Callable[[str], object] = print) -> None:
             for name, member in vars(Result).items():
                 if isinstance(member, cached_property):
                     getattr(result, name)
-            _ = result.surfaces.outlines
+            _ = result.surfaces.outlines, result.surfaces.table

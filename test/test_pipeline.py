@@ -118,9 +118,15 @@ def awkward_frame(random):
 def test_any_array_gives_a_consistent_result(seed, method):
     random = np.random.default_rng(seed)
     pipeline = Pipeline(Config(surface_method=method, min_surface_pixels=1 + 49 * (seed % 2)))
-    for _ in range(100):
-        depth, camera = awkward_frame(random)
-        result = pipeline.process(depth, camera)
+    for number in range(160):
+        if number % 4 == 0 or random.random() < 0.4:
+            depth, camera = awkward_frame(random)
+            color = random.integers(0, 256, (2, 3), np.uint8)[random.integers(0, 2, depth.shape)]
+            color[random.random(len(depth)) < 0.9] = 90
+            color = color if random.random() < 0.3 else None
+        else:  # the stream goes on
+            depth = np.roll(depth, random.integers(-1, 2, 2), (0, 1))
+        result = pipeline.process(depth, camera, color=color)
         for name in IMAGES:
             assert getattr(result, name).shape[:2] == depth.shape
         assert not result.labels[result.observation.inverse == 0].any()

@@ -24,7 +24,7 @@ from range_seg_ros.surfaces.view import Viewer
 
 _MISREGISTERED = 0.12  # share of the pictures
 _SHIFT = 7  # pixels by which those are off, as a deviation
-_PLAIN_WEIGHT = 4.0  # of the plain scenes' cases, of which each frame has few
+PLAIN_WEIGHT = 5.0  # of the plain scenes' cases, of which each frame has few
 _STRIDE = 2  # pixels between those that are counted
 
 
@@ -52,18 +52,18 @@ def examples_of(sample: Sample, seed: int) -> Iterator[Example]:
     classes = classify(cell_map, fit_mixture(cell_map, NO_MIXTURE, config))
     facets = find_facets(working, cell_map, classes)
     boundaries = find_boundaries(working, cell_map.noise, config)
-    weight = _PLAIN_WEIGHT if sample.color is None else 1.0
+    weight = PLAIN_WEIGHT if sample.color is None else 1.0
     counted = np.s_[::_STRIDE, ::_STRIDE]
-    truths = [
-        truth[counted] * sample.measured[counted] for truth in (sample.surfaces, sample.objects)
-    ]
-    for seen in (view._replace(working=replace(working, color=None)), view):
+    for seen in (view._replace(given=replace(given, color=None)), view):
         survey = survey_frame(seen, facets, boundaries)
         if survey.has_color or seen is not view:
-            graph, found = survey.measured.graph, view.enlarged(survey.pieces.facets.image)[counted]
-            shared = [
-                _STRIDE**2 * shared_pixels(found, len(graph.nodes), truth) for truth in truths
-            ]
+            graph, found = survey.measured.graph, view.enlarged(survey.pieces.facets.image)
+            found, dark = found * sample.measured, survey.unmeasured
+            found[dark["row"], dark["column"]] = dark["piece"]
+            known = sample.measured | (found > 0)
+            truths = ((truth * known)[counted] for truth in (sample.surfaces, sample.objects))
+            count, found = len(graph.nodes), found[counted]
+            shared = [_STRIDE**2 * shared_pixels(found, count, truth) for truth in truths]
             pieces = graph, survey.pieces.host_of, len(facets.regions.table)
             yield Example(
                 *pieces, survey.setting, survey.has_color, *shared, sample.pose[2, :3], weight

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from range_seg_ros.kernels.network import WIDTH, Network, load_network
+from range_seg_ros.kernels.network import Network, load_network
 
-_RATES = (3e-3, 1e-4)  # of learning, in the first and the last epoch
+_RATES = (2.5e-3, 3e-5)  # of learning, at the start and at the end
 _JITTER = 0.15  # deviations added to each feature, so that no network leans on an exact value
+_DECAY = 0.02  # of the weights
+_LOT = 400_000  # cases that are fitted at a time, which bounds the memory
 _TAILS = 0.02  # per cent of each feature's values that lie outside its range
 
 
@@ -24,31 +26,38 @@ class Cases:
 
     def add(self, features: NDArray, answers: NDArray, weights: NDArray) -> None:
         kept = weights > 0
-        self._parts.append((features[kept], answers[kept], weights[kept]))
+        halved = np.nan_to_num(features[kept]).clip(-1e3, 1e3).astype(np.float16)  # for memory
+        self._parts.append((halved, answers[kept], weights[kept]))
 
-    def fit(self, path: Path, epochs: int) -> Network:
+    def fit(self, path: Path, width: int, epochs: int) -> Network:
         features, answers, weights = map(np.concatenate, zip(*self._parts, strict=True))
-        features = np.nan_to_num(features, posinf=0, neginf=0)
-        low, high = np.percentile(
-            features[:: len(features) // 100_000 + 1], [_TAILS, 100 - _TAILS], 0
-        )
-        features = features.clip(low, high, dtype=np.float32)
-        mean, scale = features.mean(0, float), features.std(0, float) + 1e-3
-        features = ((features - mean) / scale).astype(np.float32)
+        sample = features[:: len(features) // 100_000 + 1].astype(np.float32)
+        low, high = np.percentile(sample, [_TAILS, 100 - _TAILS], 0).astype(np.float32)
+        # In float32 a constant's mean is not exact, and the network would learn from the error.
+        sample = sample.clip(low, high).astype(float)
+        mean, scale = sample.mean(0).astype(np.float32), sample.std(0).astype(np.float32) + 1e-3
         weights = (weights / weights.mean()).astype(np.float32)
 
         random = np.random.default_rng(0)
         model = MLPClassifier(
-            (WIDTH, WIDTH), alpha=0.02, batch_size=512, max_iter=1, warm_start=True
+            (width, width),
+            alpha=_DECAY,
+            batch_size=512,
+            max_iter=1,
+            warm_start=True,
+            shuffle=False,
+            random_state=0,
         )
-        for epoch, rate in enumerate(np.geomspace(*_RATES, epochs)):
-            jitter = _JITTER * random.standard_normal(features.shape, np.float32) * (high > low)
-            model.set_params(learning_rate_init=rate, random_state=epoch)
-            with warnings.catch_warnings():
-                warnings.simplefilter(
-                    "ignore", ConvergenceWarning
-                )  # of fitting one epoch at a time
-                model.fit(features + jitter, answers, weights)
+        jitter = _JITTER * random.standard_normal((_LOT, len(low)), np.float32) * (high > low)
+        lots = -(-len(features) // _LOT)
+        rates = iter(np.geomspace(*_RATES, epochs * lots))
+        for _ in range(epochs):
+            for lot in np.array_split(random.permutation(len(features)), lots):
+                scaled = (features[lot].astype(np.float32).clip(low, high) - mean) / scale
+                model.set_params(learning_rate_init=next(rates))
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", ConvergenceWarning)  # of one pass at a time
+                    model.fit(scaled + jitter[: len(lot)], answers[lot], weights[lot])
         print(f"{path.name}: {len(features)} cases, loss {model.loss_:.4f}", flush=True)
 
         first, second, last = model.coefs_

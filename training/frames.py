@@ -14,20 +14,15 @@ from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.evaluation.sample import Sample
 
 # Seeds of the whole mix, and more of the layouts in which things are picked.
-_EVERYDAY_SEEDS = (
-    (None, range(1100)),
-    ("desk", range(1100, 1500)),
-    ("table", range(1500, 1700)),
-    ("clutter", range(1700, 1900)),
-    ("tote", range(1900, 2300)),
-    ("pallet", range(2300, 2400)),
-    (None, range(10_000, 11_600)),
-    ("desk", range(11_600, 12_100)),
-    ("table", range(12_100, 12_900)),
-    ("clutter", range(12_900, 14_100)),
-    ("heap", range(14_100, 14_400)),
-    ("tote", range(14_400, 15_000)),
-)
+_EVERYDAY_SEEDS = {
+    None: (*range(1100), *range(10_000, 11_600)),
+    "desk": (*range(1100, 1500), *range(11_600, 12_100)),
+    "table": (*range(1500, 1700), *range(12_100, 12_900)),
+    "clutter": (*range(1700, 1900), *range(12_900, 14_100)),
+    "heap": range(14_100, 14_400),
+    "tote": (*range(1900, 2300), *range(14_400, 15_000)),
+    "pallet": range(2300, 2400),
+}
 _BLOCK_SEEDS = range(2400)
 _TABLETOP_SEEDS = range(1000, 1240)  # the tests and benchmarks use lower ones
 _TABLETOP_SENSORS = ("ideal", "structured", "stereo", "tof")
@@ -36,7 +31,9 @@ _TABLETOP_SENSORS = ("ideal", "structured", "stereo", "tof")
 def training_frames(folder: Path) -> Iterator[Sample]:
     """Read them from `folder`, where they are first written if it does not exist."""
     sets = {
-        "everyday": (everyday(seed, name) for name, seeds in _EVERYDAY_SEEDS for seed in seeds),
+        "everyday": (
+            everyday(seed, name) for name, seeds in _EVERYDAY_SEEDS.items() for seed in seeds
+        ),
         "tabletop": _tabletops(),
         "blocks": map(blocks, _BLOCK_SEEDS),
     }

@@ -14,7 +14,7 @@ from frames import training_frames
 from numpy.typing import NDArray
 from truth import pair_answers, pooled, weight_of
 
-from examples import Example, examples_of
+from examples import PLAIN_WEIGHT, Example, examples_of
 from range_seg_ros.evaluation.object_scores import WHOLE_F
 from range_seg_ros.graph import smooth
 from range_seg_ros.graph.partition import Judge, Partition
@@ -25,9 +25,19 @@ from range_seg_ros.objects.parts import parts_of, uncut
 
 _SURE = 3.0  # log odds with which the truth answers, give or take one
 _WITH_POSE = 4  # one frame in so many knows which way is up
-_ACROSS_THINGS = 2.0  # times the weight, for facets that are not even on one thing
-_SURFACE_EPOCHS = (2, 6)
-_OBJECT_EPOCHS = (("glance", 10), ("look", 16), ("pair", 4), ("pair", 12), ("verdict", 24))
+_ACROSS_THINGS = 3.0  # times the weight, for facets that are not even on one thing
+_SURFACE_WIDTH = 64
+_SURFACE_TURNS = ((8, 2), (3, 24))  # one everyday frame in so many, and the epochs
+# The networks in the order of their training, with their widths and epochs.
+_OBJECT_TURNS = (
+    ("glance", 64, 12),
+    ("look", 128, 20),
+    ("pair", 64, 3),
+    ("pair", 128, 14),
+    ("verdict", 64, 10),
+    ("mend", 64, 24),
+    ("verdict", 128, 16),
+)
 
 
 class _Seen(Exception):
@@ -54,7 +64,9 @@ def pair_judge(example: Example, shared: NDArray, cases: Cases, network: Network
     return judge
 
 
-def node_judge(example: Example, cases: Cases, is_verdict: bool) -> NodeJudge:
+def node_judge(
+    example: Example, cases: Cases, is_verdict: bool, network: Network | None
+) -> NodeJudge:
     def judge(features: NDArray, partition: Partition) -> NDArray:
         pixels = pooled(example.on_objects, partition)
         sizes, on_things = pixels.sum(1), pixels[:, 1:]
@@ -66,6 +78,8 @@ def node_judge(example: Example, cases: Cases, is_verdict: bool) -> NodeJudge:
             second = ~is_thing & (partition.graph.nodes["mean_normal"] @ example.up > LEVEL)
         weights = example.weight**0.5 * weight_of(sizes) ** (0.5 if is_verdict else 1.0)
         cases.add(features[1:], np.column_stack([is_thing, second])[1:], weights[1:])
+        if network:
+            return log_odds(network, features)
         raise _Seen
 
     return judge
@@ -73,11 +87,13 @@ def node_judge(example: Example, cases: Cases, is_verdict: bool) -> NodeJudge:
 
 def train_surfaces(examples: list[Example]) -> None:
     cases, network = Cases(), None
-    for turn, epochs in enumerate(_SURFACE_EPOCHS):
-        for example in [e for e in examples if not e.has_color][:: 1 if turn else 3]:
+    for step, epochs in _SURFACE_TURNS:
+        for number, example in enumerate(e for e in examples if not e.has_color):
+            if number % step and example.weight != PLAIN_WEIGHT:
+                continue
             judge = pair_judge(example, example.on_surfaces, cases, network)
             smooth.join_facets(uncut(*example[:3]), example.setting, judge)
-        network = cases.fit(smooth.NETWORK, epochs)
+        network = cases.fit(smooth.NETWORK, _SURFACE_WIDTH, epochs)
 
 
 def train_objects(examples: list[Example], color: bool) -> None:
@@ -91,20 +107,20 @@ def train_objects(examples: list[Example], color: bool) -> None:
 
     trained: dict[str, Network] = {}
     cases = {name: Cases() for name in Judges._fields}
-    for name, epochs in _OBJECT_EPOCHS:
+    for name, width, epochs in _OBJECT_TURNS:
         for number, frame in enumerate(frames):
             judges = dict.fromkeys(Judges._fields, _stop) | {
                 other: lambda features, *_, network=network: log_odds(network, features)
                 for other, network in trained.items()
             }
-            if name == "pair":
+            if name in ("pair", "mend"):
                 judges[name] = pair_judge(frame, frame.on_objects, cases[name], trained.get(name))
             else:
-                judges[name] = node_judge(frame, cases[name], name == "verdict")
+                judges[name] = node_judge(frame, cases[name], name == "verdict", trained.get(name))
             known_up = UNKNOWN if number % _WITH_POSE else tuple(frame.up.tolist())
             with suppress(_Seen):
                 group_nodes(frame.graph, frame.setting, known_up, Judges(**judges))
-        trained[name] = cases[name].fit(network_path(name, color), epochs)
+        trained[name] = cases[name].fit(network_path(name, color), width, epochs)
 
 
 def _stop(*_: object) -> NDArray:

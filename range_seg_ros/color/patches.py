@@ -9,7 +9,6 @@ from range_seg_ros.color.panels import Panels, find_panels
 from range_seg_ros.color.tones import (
     Tone,
     Tones,
-    cell_tones,
     distance,
     hue_distance,
     tone_at,
@@ -46,13 +45,12 @@ def whole_facets(facets: Facets) -> Pieces:
     return Pieces(facets, forest(len(facets.regions.table)), _NO_LOOKS)
 
 
-def cut_patches(view: View, colors: tuple[ColorImage, ColorImage], facets: Facets) -> Pieces:
+def cut_patches(
+    view: View, colors: tuple[ColorImage, ColorImage], tones: Tones, facets: Facets
+) -> Pieces:
     """`colors` are the picture on the caller's pixels, and on the working ones."""
     grid, (owner, table) = view.cell_map.grid, facets.regions
-    panels, tones = (
-        find_panels(colors[0], view.reduction, grid, facets.regions),
-        cell_tones(colors[1], grid),
-    )
+    panels = find_panels(colors[0], view.reduction, grid, facets.regions)
     undivided = np.where(np.isin(owner, panels.hosts), 0, owner) if len(panels.hosts) else owner
     blobs, count = find_blobs(grid, Regions(undivided, table), tones)
     longer = copied(table, count + len(panels.hosts))

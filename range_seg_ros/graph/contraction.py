@@ -1,5 +1,6 @@
 """The graph that is left when nodes merge, or with more edges."""
 
+from range_seg_ros.graph.hulls import add_hull
 from range_seg_ros.graph.nodes import derive
 from range_seg_ros.graph.records import EDGE, NODE, Graph
 from range_seg_ros.kernels.arrays import Ints, Record, Records
@@ -31,6 +32,7 @@ def _contract(graph: Graph, numbers: Ints, pairs: PairTable, merged: Graph) -> i
         add_record(whole.fit, part.fit, 1.0)
         add_record(whole.sums, part.sums, 1.0)
         add_record(whole.patches, part.patches, 1.0)
+        add_hull(whole.hull, part.hull)
         _pool_priors(whole, part)
     for part in graph.edges:
         a, b = signed(numbers[part.first]), signed(numbers[part.second])

@@ -5,6 +5,7 @@ A change here needs the networks trained again: see docs/training.md.
 
 import numpy as np
 
+from range_seg_ros.graph.hulls import SIDES, hull_area, hull_gaps
 from range_seg_ros.graph.nodes import derive_shape, form, height_over, plane_normal, trace
 from range_seg_ros.graph.records import NODE, Graph
 from range_seg_ros.graph.setting import Setting, ground_under, height_above
@@ -16,7 +17,7 @@ from range_seg_ros.kernels.records import add_record, clear_record, write_number
 from range_seg_ros.kernels.vectors import dot, length, minus, plus, scaled, unit, vector
 from range_seg_ros.sensing.grid import CELL_PIXELS
 
-NODE_FEATURES, _SEAM_FEATURES, _RELATION_FEATURES, FRAME_FEATURES = 44, 29, 28, 3
+NODE_FEATURES, _SEAM_FEATURES, _RELATION_FEATURES, FRAME_FEATURES = 49, 29, 36, 3
 PAIR_FEATURES = 2 * NODE_FEATURES + _SEAM_FEATURES + _RELATION_FEATURES + FRAME_FEATURES
 
 _MILLIMETRES = 0.004  # metres below which a height counts in proportion, and above in octaves
@@ -80,6 +81,11 @@ def _convexity(node: Record) -> float:
 
 
 @helper
+def _image_area(node: Record, setting: Setting) -> float:
+    return node.sums.count * CELL_PIXELS * setting.pitch**2
+
+
+@helper
 def _as_patch(node: Record) -> tuple[float, ...]:
     patches, share = node.patches, 1 / max(node.patches.count, 1e-9)
     return (
@@ -118,7 +124,8 @@ def _describe_nodes(nodes: Records, setting: Setting, features: Features) -> Non
             log2(node.size),
             log2(centroid[2]),
             log2(ellipse / (xx + yy)),
-            log2(sums.count * CELL_PIXELS * setting.pitch**2 / ellipse),
+            log2(_image_area(node, setting) / ellipse),
+            log2(_image_area(node, setting) / hull_area(node.hull)),
             log2(around * around * share),
         )
         shape = (
@@ -139,6 +146,9 @@ def _describe_nodes(nodes: Records, setting: Setting, features: Features) -> Non
             border.hidden / around,
             border.convex / around,
             border.concave / around,
+            border.foot / around,
+            border.contact / around,
+            border.over_ground / around,
             sums.void / around,
             np.sqrt(sums.cut / around),
         )
@@ -151,6 +161,7 @@ def _describe_nodes(nodes: Records, setting: Setting, features: Features) -> Non
             upright / node.size,
             octaves(height_above(setting, 0, centroid), 5 * _MILLIMETRES),
             sums.thing * share,
+            sums.whole * share,
         )
         looks = (
             log2(color[0] + color[1] + color[2] + 10),
@@ -181,11 +192,32 @@ def _describe_pairs(
             add_record(union.fit, nodes[part].fit, 1.0)
             add_record(union.sums, nodes[part].sums, 1.0)
         derive_shape(union)
+        for k in range(SIDES):
+            union.hull[k] = max(nodes[i].hull[k], nodes[j].hull[k])
         end = write_numbers(line, 2 * NODE_FEATURES, frame_features(setting))
-        end = (
-            _write_seam(edge, -1.0 if swap else 1.0, nodes[i], nodes[j], setting, line[end:]) + end
-        )
+        end += _write_seam(edge, -1.0 if swap else 1.0, nodes[i], nodes[j], setting, line[end:])
+        end += _write_outlines(edge.seam, nodes[i], nodes[j], union, setting, line[end:])
         _write_relation(nodes[i], nodes[j], union, setting, line[end:])
+
+
+@subroutine
+def _write_outlines(
+    seam: Record, large: Record, small: Record, union: Record, setting: Setting, line: Floats
+) -> int:
+    area, hull = _image_area(small, setting), hull_area(union.hull)
+    out, apart = hull_gaps(large.hull, small.hull)
+    around = max(perimeter_of(large) + perimeter_of(small) - 2 * seam.length, 1.0)
+    outlines = (
+        log2(_image_area(union, setting) / hull),
+        log2(max(hull - hull_area(large.hull), 0.0) / area + 0.1),
+        squashed(out / np.sqrt(area)),
+        squashed(apart / np.sqrt(area)),
+        log2(around * around / union.sums.count),
+        seam.length / np.sqrt(small.sums.count),
+        seam.touching / (large.border.contact + seam.touching + 1),
+        seam.touching / (small.border.contact + seam.touching + 1),
+    )
+    return write_numbers(line, 0, outlines)
 
 
 @subroutine

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from range_seg_ros.graph.hulls import add_ray
 from range_seg_ros.graph.records import NODE, Graph
 from range_seg_ros.graph.samples import MIDDLE, Samples
 from range_seg_ros.kernels.arrays import Bytes, ColorImage, Doubles, Ints, Record, Records
@@ -89,15 +90,17 @@ def derive(graph: Graph) -> None:
         clear_record(nodes[i].border)
     for edge in edges:
         seam = edge.seam
-        for end, sign in ((edge.first, 1.0), (edge.second, -1.0)):
-            border = nodes[end].border
+        for end, other, sign in ((edge.first, edge.second, 1.0), (edge.second, edge.first, -1.0)):
+            border, thing = nodes[end].border, nodes[other].sums.thing / nodes[other].sums.count
+            hides = (seam.stepped + sign * edge.directed.occlusion) / 2
             border.length += seam.length
-            border.hides += (seam.stepped + sign * edge.directed.occlusion) / 2
-            border.hidden += (seam.stepped - sign * edge.directed.occlusion) / 2
-            border.convex, border.concave = (
-                border.convex + seam.convex,
-                border.concave + seam.concave,
-            )
+            border.hides += hides
+            border.hidden += seam.stepped - hides
+            border.convex += seam.convex
+            border.concave += seam.concave
+            border.foot += seam.touching * (1 - thing)
+            border.contact += seam.touching * thing
+            border.over_ground += hides * (1 - thing)
 
 
 @kernel
@@ -118,13 +121,18 @@ def _sum(
             _sum_run(grid, samples, start, end, run_sums)
             if color.size:
                 _sum_colors(grid, color, start, end, run_sums)
-            add_record(nodes[samples.facet[start]].sums, run_sums, 1.0)
+            node = nodes[samples.facet[start]]
+            add_record(node.sums, run_sums, 1.0)
+            for cell in (start, end - 1):
+                add_ray(node.hull, grid.x[cell] * 1.0, grid.y[cell] * 1.0, MIDDLE * grid.pitch)
     clear_record(run_sums)
     for i in range(1, len(table)):
         region, sums = table[i], nodes[i].sums
         add_record(nodes[i].fit, region.sums, 1.0)
         if sums.count == 0:
             _make_up_sample(region, grid.pitch, sums)
+            x, y, z = vector(sums.point)
+            add_ray(nodes[i].hull, x / z, y / z, grid.pitch)
         sums.facets, sums.scatter = 1, sums.count * region.scatter
         sums.curved = sums.count * region.curved
 

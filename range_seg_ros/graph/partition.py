@@ -12,14 +12,13 @@ from range_seg_ros.graph.contraction import contracted
 from range_seg_ros.graph.features import describe_pairs
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
-from range_seg_ros.kernels.arrays import Doubles, Floats, Ints, Record, Records
+from range_seg_ros.kernels.arrays import Doubles, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.forest import forest, root
 from range_seg_ros.kernels.network import Features, LogOdds
 from range_seg_ros.kernels.records import copied
 
-_MARGINS = (2.0, 1.0, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0)  # log odds over the least, in each round
-_TRUSTING_MARGINS = (0.0, 0.0)  # when only what is new is left to judge
+CAUTIOUS = (2.0, 1.0, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0)
 _ONLY_TRUSTED = 1e9  # a margin that no judged edge has
 _STALE = 1.15  # the factor by which a node or a seam may grow before its edges are judged again
 _MOST_GROWTH = 1.3  # the same within a round, before a node's other edges must wait
@@ -27,12 +26,14 @@ _MOST_GROWTH = 1.3  # the same within a round, before a node's other edges must 
 
 class Policy(NamedTuple):
     least_odds: float  # as a logarithm
-    hold: float  # added for two nodes that had one id in the last frame, taken for two ids
+    hold: float  # added for two nodes that had one id in the key frame, taken for two ids
     least_thing: float  # a node less likely to be part of a thing merges with none
     longest_boundary: float  # scan lines; nodes with more occlusion between them never merge
     highest_step: float  # nor do those whose mean step, squashed, is higher
     shortest_seam: float  # or those that share fewer scan lines
-    trusted: float = np.inf  # share of two nodes whose ids in the last frame settle it unjudged
+    widest_gap: float = np.inf  # or that lie farther apart on them, in octaves of pixels
+    sharpest_bend: float = np.inf  # radians, along a seam as long as the longest boundary
+    trusted: float = np.inf  # share of two nodes whose ids in the key frame settle it unjudged
 
 
 class Partition(NamedTuple):
@@ -55,21 +56,17 @@ def unjudged(graph: Graph) -> Graph:
     return Graph(graph.nodes, edges)
 
 
-def absorb_scraps(start: Partition, eagerness: Floats, policy: Policy) -> Partition:
-    """One more round, in which each node adds its eagerness to the odds of its edges."""
-    edges = copied(start.graph.edges)
-    edges["odds"] += np.maximum(eagerness[edges["first"]], eagerness[edges["second"]])
-    return _round(Partition(Graph(start.graph.nodes, edges), start.numbers), policy, 0.0) or start
-
-
-def merge_nodes(start: Partition, setting: Setting, policy: Policy, judge: Judge) -> Partition:
+def merge_nodes(
+    start: Partition,
+    setting: Setting,
+    policy: Policy,
+    judge: Judge,
+    margins: tuple[float, ...] = CAUTIOUS,
+) -> Partition:
+    """Each round has a margin: the log odds over the least that it asks for."""
     partition = Partition(Graph(start.graph.nodes, copied(start.graph.edges)), start.numbers)
-    margins: tuple[float, ...] = _MARGINS
     if policy.trusted <= 1:
-        partition, margins = (
-            _round(partition, policy, _ONLY_TRUSTED) or partition,
-            _TRUSTING_MARGINS,
-        )
+        partition = _round(partition, policy, _ONLY_TRUSTED) or partition
     merged: Partition | None = partition
     for margin in margins:
         if merged:
@@ -104,8 +101,12 @@ def _is_barred(nodes: Records, edge: Record, policy: Policy) -> bool:
         return True
     seam = edge.seam
     is_step = seam.step_size > policy.highest_step * seam.length
+    is_crease = seam.length > policy.longest_boundary
+    is_crease &= abs(seam.shape_bend) > policy.sharpest_bend * seam.length
     return (
         is_step
+        or is_crease
+        or seam.gap > policy.widest_gap * seam.length
         or seam.length < policy.shortest_seam
         or seam.marked > max(policy.longest_boundary, seam.length / 2)
     )
@@ -113,7 +114,7 @@ def _is_barred(nodes: Records, edge: Record, policy: Policy) -> bool:
 
 @helper
 def _remembered(nodes: Records, edge: Record) -> float:
-    """How much of both nodes had one id in the last frame; negative if they had two."""
+    """How much of both nodes had one id in the key frame; negative if they had two."""
     a, b = nodes[edge.first], nodes[edge.second]
     share = min(a.prior_count / a.sums.count, b.prior_count / b.sums.count)
     return share if a.prior == b.prior else -share

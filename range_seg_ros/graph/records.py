@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from range_seg_ros.graph.hulls import SIDES
 from range_seg_ros.kernels.arrays import Records
 from range_seg_ros.kernels.records import sums_dtype
 from range_seg_ros.surfaces.regions import FIT_SUMS
@@ -20,6 +21,7 @@ SAMPLE_SUMS = sums_dtype(
     " facets"
     " scatter"  # of each facet about its own shape, in variances
     " thing"  # the chance of being part of a thing, once objects/ has judged it
+    " whole"  # the log odds of being one whole thing, likewise
     " void"  # scan lines that leave the node for no depth
     " cut"  # or for the image's edge
     " color_squares",
@@ -41,13 +43,19 @@ PATCH_SUMS = sums_dtype(
     " pattern"  # the share of the facet that stands out
 )
 # Scan lines that leave a node for another.
-BORDER = sums_dtype("length hides hidden convex concave")
+BORDER = sums_dtype(
+    "length hides hidden convex concave"
+    " foot"  # those that touch what is no thing
+    " contact"  # those that touch a thing
+    " over_ground"  # those on which it hides what is no thing
+)
 NODE = np.dtype(
     [
         ("fit", FIT_SUMS),
         ("sums", SAMPLE_SUMS),
         ("patches", PATCH_SUMS),
-        ("prior", np.int64),  # the id that most of it had in the last frame, or 0
+        ("hull", np.float64, SIDES),  # how far its rays reach each way, as hulls.py keeps it
+        ("prior", np.int64),  # the id that most of it had in the key frame, or 0
         ("prior_count", np.float64),  # samples that had this id
         # All that follows is derived from the sums and the edges.
         ("border", BORDER),

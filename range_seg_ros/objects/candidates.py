@@ -6,12 +6,10 @@ from range_seg_ros.kernels.arrays import Doubles, Floats, Ints, Records
 from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.records import zeroed
 from range_seg_ros.kernels.vectors import dot, vector
-from range_seg_ros.objects.grouping import Groups
+from range_seg_ros.objects.grouping import LEAST_WHOLE, Groups
 from range_seg_ros.objects.records import THING
 
-LEAST_THING = 0.0  # log odds of lying on a thing, below which a group is not reported
-LEAST_WHOLE = -1.5  # the same of being one whole thing
-_SURELY_THING = 7.0  # log odds of lying on a thing
+_SURELY_THING = 3.0  # log odds of lying on a thing
 _BARELY = 0.1  # log odds above the least for a report
 _DOUBT = 2.5  # log odds below those, within which a group is still followed
 _FACES_UP = 0.7  # cosine
@@ -26,7 +24,9 @@ def find_candidates(
     """
     worth, numbers = _worth(groups), groups.partition.numbers
     if surface_of[-1] < len(surface_of) - 1:  # there are patches
-        numbers = _settle_patches(worth, numbers, surface_of, parts)
+        worth = _with_like_panels(worth, numbers, surface_of, parts)
+        # A patch that is no thing is print or shade, and goes with its surface.
+        numbers = np.where(worth[numbers] > 0, numbers, numbers[surface_of])
     is_seen = np.bincount(numbers, pixels, len(worth)) > 0
     is_seen[0] = False
     chosen = np.flatnonzero((worth > -_DOUBT) & is_seen)
@@ -50,19 +50,17 @@ def _worth(groups: Groups) -> Floats:
     smaller = np.where(sizes[first] < sizes[second], first, second)
     sure = thing - _SURELY_THING
     sure[smaller[np.minimum(thing[first], thing[second]) > 0]] = -np.inf
-    return np.minimum(thing - LEAST_THING, np.maximum(groups.whole - LEAST_WHOLE, sure))
+    return np.minimum(thing, np.maximum(groups.whole - LEAST_WHOLE, sure))
 
 
-def _settle_patches(worth: Floats, groups: Ints, surface_of: Ints, parts: Records) -> Ints:
-    """Each part's group. A patch that is no thing is print or shade, and goes with its surface.
-
-    But the panels of one surface are alike: if several are things, so are the rest.
-    """
+def _with_like_panels(worth: Floats, groups: Ints, surface_of: Ints, parts: Records) -> Floats:
+    """The panels of one surface are alike: if several are things, so are the rest."""
     is_panel = parts["patches"]["panel"] > 0
     found = np.bincount(surface_of, is_panel & (worth[groups] > 0))[surface_of]
     alike = groups[(found > 1) & (is_panel | (parts["patches"]["count"] == 0))]
-    worth[alike] = np.maximum(worth[alike], _BARELY)
-    return np.where(worth[groups] > 0, groups, groups[surface_of])
+    raised = worth.copy()
+    raised[alike] = np.maximum(worth[alike], _BARELY)
+    return raised
 
 
 @kernel

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from range_seg_ros.graph.nodes import derive
 from range_seg_ros.graph.partition import (
     Judge,
     Partition,
     Policy,
-    absorb_scraps,
     merge_nodes,
     unjudged,
     unmerged,
@@ -20,6 +20,7 @@ from range_seg_ros.graph.partition import (
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
 from range_seg_ros.kernels.arrays import Floats, Ints, Records
+from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_odds
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.kernels.vectors import Vector
@@ -27,17 +28,19 @@ from range_seg_ros.objects.grounds import find_grounds
 from range_seg_ros.objects.surroundings import describe_things
 
 POLICY = Policy(
-    least_odds=0.0,
-    hold=2.5,
+    least_odds=0.3,
+    hold=4.0,
     least_thing=0.02,
     longest_boundary=np.inf,
     highest_step=1.0,
     shortest_seam=0.0,
 )
-# A group on a thing that is not whole by itself is a scrap of another. Its edges gain this much
-# for each step by which its log odds of being whole fall short of the second number.
-EAGERNESS, SURELY_WHOLE = 1.0, 1.5
-MOST_EAGER = 3.0
+# A second look at the groups, knowing which of them seem whole by themselves.
+MENDING = POLICY._replace(least_odds=-1.2, least_thing=0.1)
+_MENDINGS = 2
+LEAST_WHOLE = -0.7  # log odds of being one whole thing, below which a group is not reported
+# Such a group would be lost as background, so a scrap of a much larger one joins it more readily.
+_SCRAP_SHARE, _SCRAP_BONUS = 0.2, 1.5
 
 # Gives two odds for each node of a partition, from its features.
 NodeJudge = Callable[[Features, Partition], LogOdds]
@@ -48,6 +51,7 @@ class Judges(NamedTuple):
     look: NodeJudge  # the same, knowing up and what its neighbours seem to be
     pair: Judge  # are the two parts of one thing?
     verdict: NodeJudge  # is the group on a thing, and is it one whole thing?
+    mend: Judge  # as `pair`, for groups that have had their verdicts
 
 
 class Groups(NamedTuple):
@@ -69,11 +73,17 @@ def trained_judges(color: bool) -> Judges:
         return lambda features, *_: log_odds(network, features)
 
     judges = Judges(*map(judge, Judges._fields))
-    return judges._replace(pair=partial(_with_second_opinion, judges.pair)) if color else judges
+    if color:
+        plain = trained_judges(False)
+        return judges._replace(
+            pair=partial(_with_second_opinion, judges.pair, plain.pair),
+            mend=partial(_with_second_opinion, judges.mend, plain.mend),
+        )
+    return judges
 
 
 def _with_second_opinion(
-    by_color: Judge, features: Features, groups: Partition, chosen: Ints
+    by_color: Judge, by_depth: Judge, features: Features, groups: Partition, chosen: Ints
 ) -> LogOdds:
     """Print misleads colour, so depth alone has half the say, and all of it where nothing touches.
 
@@ -83,7 +93,7 @@ def _with_second_opinion(
     is_patch = _is_patch(nodes)
     on_patch = is_patch[edges["first"]] | is_patch[edges["second"]]
     say = np.where(edges["seam"]["length"] > 0, np.float32(0.5), np.float32(1)) * ~on_patch
-    return odds + say[chosen, None] * (trained_judges(False).pair(features, groups, chosen) - odds)
+    return odds + say[chosen, None] * (by_depth(features, groups, chosen) - odds)
 
 
 def _is_patch(nodes: Records) -> NDArray[np.bool_]:
@@ -96,15 +106,43 @@ def group_nodes(graph: Graph, setting: Setting, known_up: Vector, judges: Judges
     for judge in (judges.glance, judges.look):
         odds = judge(describe_things(graph, setting), unmerged(graph))
         thing, support = 1 / (1 + np.exp(-odds.clip(-30, 30).T.copy()))
-        graph = Graph(copied(graph.nodes), graph.edges)
-        graph.nodes["sums"]["thing"] = thing * graph.nodes["sums"]["count"]
+        graph = _knowing(graph, "thing", thing)
+        derive(graph)
         setting, ground_nodes = find_grounds(graph, setting, support, known_up)
     groups = merge_nodes(unmerged(unjudged(graph)), setting, POLICY, judges.pair)
-    thing, whole = judges.verdict(describe_things(groups.graph, setting), groups).T.copy()
-    eagerness = (EAGERNESS * (SURELY_WHOLE - whole)).clip(0, MOST_EAGER) * (thing > 0)
-    eagerness[_is_patch(groups.graph.nodes)] = 0  # colour has set it apart
-    tidied = absorb_scraps(groups, eagerness, POLICY._replace(least_thing=0.5))
-    if tidied is not groups:
-        groups = tidied
+    for mending in range(_MENDINGS + 1):
         thing, whole = judges.verdict(describe_things(groups.graph, setting), groups).T.copy()
+        if mending == _MENDINGS:
+            break
+        judged = Partition(unjudged(_knowing(groups.graph, "whole", whole)), groups.numbers)
+        mended = merge_nodes(judged, setting, MENDING, partial(_eager, judges.mend), margins=(0.0,))
+        if len(mended.graph.nodes) == len(groups.graph.nodes):
+            break
+        mended.graph.nodes["sums"]["whole"] = 0
+        groups = mended
     return Groups(groups, thing, whole, setting, ground_nodes)
+
+
+def _eager(judge: Judge, features: Features, groups: Partition, chosen: Ints) -> LogOdds:
+    odds = judge(features, groups, chosen)
+    _favour_scraps(groups.graph, chosen, odds)
+    return odds
+
+
+@kernel
+def _favour_scraps(graph: Graph, chosen: Ints, odds: LogOdds) -> None:
+    for case in range(chosen.size):
+        edge = graph.edges[chosen[case]]
+        a, b = graph.nodes[edge.first].sums, graph.nodes[edge.second].sums
+        small, large = (a, b) if a.count < b.count else (b, a)
+        on_things = min(a.thing / a.count, b.thing / b.count) > 0.5
+        is_lost = small.whole < LEAST_WHOLE * small.count
+        if on_things and is_lost and small.count < _SCRAP_SHARE * large.count:
+            odds[case, 0] += _SCRAP_BONUS
+
+
+def _knowing(graph: Graph, name: str, values: Floats) -> Graph:
+    """The graph with one more sum filled in, which holds for all of a node's samples."""
+    nodes = copied(graph.nodes)
+    nodes["sums"][name] = values * nodes["sums"]["count"]
+    return Graph(nodes, graph.edges)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.color.agreement import agrees
+from range_seg_ros.color.dark import NONE_UNMEASURED, unmeasured_pixels, with_dark_holes_filled
 from range_seg_ros.color.patches import Pieces, cut_patches, whole_facets
+from range_seg_ros.color.tones import cell_tones
 from range_seg_ros.graph.contraction import contracted
 from range_seg_ros.graph.measure import NO_COLOR, Measured, measure_graph
 from range_seg_ros.graph.partition import Partition
@@ -14,6 +16,8 @@ from range_seg_ros.graph.setting import Setting, plain_setting
 from range_seg_ros.kernels.arrays import ByteImage, Ints, Records
 from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.records import add_record
+from range_seg_ros.sensing.observation import Observation
+from range_seg_ros.sensing.resolution import sampled
 from range_seg_ros.surfaces.facets import Facets
 from range_seg_ros.surfaces.view import View
 
@@ -24,6 +28,8 @@ class Survey(NamedTuple):
     measured: Measured  # with a node for each piece
     setting: Setting
     has_color: bool
+    seen: Observation  # the working one, with any dark holes filled, on which the pieces lie
+    unmeasured: Records  # of UNMEASURED
 
 
 class Parts(NamedTuple):
@@ -34,18 +40,21 @@ class Parts(NamedTuple):
 
 
 def survey_frame(view: View, facets: Facets, boundaries: ByteImage) -> Survey:
-    working, cell_map = view.working, view.cell_map
-    pieces, color = whole_facets(facets), NO_COLOR
-    if working.color is not None and view.given.color is not None:
-        if agrees(working.color, boundaries, cell_map.grid.pitch):
-            color, pieces = (
-                working.color,
-                cut_patches(view, (view.given.color, working.color), facets),
-            )
-    measured = measure_graph(working, cell_map, pieces.facets, boundaries, color)
+    cell_map, picture = view.cell_map, view.given.color
+    filled, pieces, color, unmeasured = view, whole_facets(facets), NO_COLOR, NONE_UNMEASURED
+    if picture is not None:
+        small = sampled(picture, view.reduction, view.working.inverse.shape)
+        if agrees(small, boundaries, cell_map.grid.pitch):
+            color, tones = small, cell_tones(small, cell_map.grid)
+            filled, hosts = with_dark_holes_filled(view, facets, tones)
+            pieces = cut_patches(filled, (picture, color), tones, hosts)
+    if filled is not view:
+        unmeasured = unmeasured_pixels(view, filled, pieces.facets.image, len(facets.regions.table))
+    measured = measure_graph(filled.working, cell_map, pieces.facets, boundaries, color)
     if len(pieces.looks):
         _add_looks(pieces.looks, measured.graph.nodes[-len(pieces.looks) :])
-    return Survey(facets, pieces, measured, plain_setting(cell_map, measured.graph), color.size > 0)
+    setting = plain_setting(cell_map, measured.graph)
+    return Survey(facets, pieces, measured, setting, color.size > 0, filled.working, unmeasured)
 
 
 @kernel

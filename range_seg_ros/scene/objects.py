@@ -31,7 +31,11 @@ class SceneObject:
 
 def paint_objects(pieces: LabelImage, found: FoundObjects) -> LabelImage:
     ids = found.ids[found.things.thing_of] * (found.parts.pixels > 0)
-    return repainted(pieces, ids[found.parts.part_of])
+    ids, dark = ids[found.parts.part_of], found.parts.unmeasured
+    image = repainted(pieces, ids)
+    if len(dark):
+        image[dark["row"], dark["column"]] = ids[dark["piece"]]
+    return image
 
 
 def list_objects(found: FoundObjects) -> list[SceneObject]:

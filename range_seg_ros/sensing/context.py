@@ -22,7 +22,7 @@ def with_context(
 ) -> Observation:
     if color is None and pose is None and stamp is None and mask is None:
         return observation
-    inverse = observation.inverse
+    inverse, is_masked = observation.inverse, None
     if mask is not None:
         ignored = np.asarray(mask)
         if ignored.shape != inverse.shape or ignored.dtype.kind not in "buif":
@@ -30,7 +30,8 @@ def with_context(
                 f"mask must hold true or false for each depth pixel, in the shape {inverse.shape}, "
                 f"but it is {ignored.dtype} of the shape {ignored.shape}"
             )
-        inverse = inverse * (ignored == 0)
+        is_masked = np.not_equal(ignored, 0, order="C")
+        inverse = inverse * ~is_masked
     if stamp is not None and not (isinstance(stamp, Real) and math.isfinite(stamp)):
         raise ValueError(f"stamp must be a finite number of seconds, not {stamp!r}")
     return replace(
@@ -39,6 +40,7 @@ def with_context(
         color=None if color is None else _checked_color(color, inverse.shape),
         pose=None if pose is None else _checked_pose(pose),
         stamp=None if stamp is None else float(stamp),
+        mask=is_masked,
     )
 
 

@@ -35,6 +35,7 @@ class Observation:
     color: ColorImage | None = None
     pose: Transform | None = None  # from the optical frame to a fixed one whose z points up
     stamp: float | None = None  # seconds
+    mask: NDArray[np.bool_] | None = None  # true on the pixels that are to be ignored
 
     @cached_property
     def rays(self) -> Rays:

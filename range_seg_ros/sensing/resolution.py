@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from range_seg_ros.camera import Camera
 from range_seg_ros.kernels.arrays import Bytes, FloatImage, Floats, Ids, Ints, LabelImage
@@ -76,20 +77,29 @@ def is_oversampled(observation: Observation, noise: Noise, so_far: bool) -> bool
 
 
 def reduced(observation: Observation, reduction: Reduction) -> Observation:
-    """Each block keeps the mean of its nearest surface, since the background shows through."""
+    """Each block keeps the mean of its nearest surface, since the background shows through.
+
+    Colour and the mask are left behind, for `sampled` to bring where they are needed.
+    """
     factor, top, left = reduction
     if factor == 1:
         return observation
     height, width = observation.inverse.shape
     inverse = np.empty(((height - top) // factor, (width - left) // factor), np.float32)
     _reduce(observation.inverse, reduction, inverse)
-    color = observation.color
-    if color is not None:
-        color = color[top + factor // 2 :: factor, left + factor // 2 :: factor]
-        color = np.ascontiguousarray(color[: inverse.shape[0], : inverse.shape[1]])
-    return replace(
-        observation, inverse=inverse, camera=_of_blocks(observation.camera, reduction), color=color
+    camera = _of_blocks(observation.camera, reduction)
+    return Observation(
+        inverse, camera, observation.depth_step, None, observation.pose, observation.stamp
     )
+
+
+def sampled(image: NDArray, reduction: Reduction, shape: tuple[int, ...]) -> NDArray:
+    """The middle pixel of each block of a picture or a mask, for a reduced image of this shape."""
+    factor, top, left = reduction
+    if factor == 1:
+        return image
+    rows = image[top + factor // 2 :: factor][: shape[0]]
+    return rows.take(left + factor // 2 + factor * np.arange(shape[1]), axis=1)
 
 
 @lru_cache(maxsize=8)

@@ -25,7 +25,7 @@ class Adjacency(NamedTuple):
 
 
 def touching_cells(cell_map: CellMap, regions: Regions) -> Adjacency:
-    """The pairs of regions whose cells meet, except those that the last frame left apart."""
+    """The pairs of regions whose cells meet, except those that the key frame left apart."""
     adjacency = _no_pairs(_PAIRS_PER_REGION * len(regions.table))
     memory = cleared_flags(regions.owner.size), np.empty(regions.owner.size, np.int32)
     _of_cells(cell_map, regions.owner, first_new(regions), memory, adjacency)
@@ -114,4 +114,4 @@ def _of_pixels(pixels: Ints, labels: LabelImage, width: int, adjacency: Adjacenc
             for other in beside(signed(pixels[i]), width, labels.size):
                 if labels[other] != 0 and labels[other] != region and labels[other] != last:
                     last = signed(labels[other])
-                    adjacency.seam[_either_way(adjacency.pairs, region, last)] = 1
+                    adjacency.seam[_either_way(adjacency.pairs, region, last)] += 1

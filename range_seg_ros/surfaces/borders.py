@@ -23,7 +23,7 @@ from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, inverse_on, size_of
 
-_AMBIGUOUS = 4.0  # deviations between two surfaces under which depth cannot tell them apart
+_AMBIGUOUS = 2.5  # deviations between two surfaces under which depth cannot tell them apart
 _DISTINCT = 1.0  # deviations between them at the smaller one's middle that make a crease
 _MOST_CANDIDATES = 4
 _DOWN, _ACROSS = np.indices((CELL, CELL), np.float32) - np.float32((CELL - 1) / 2)

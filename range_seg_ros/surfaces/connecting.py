@@ -67,6 +67,13 @@ def largest_region(cell_map: CellMap, classes: CellInts) -> int:
     return _number(cell_map, classes, links, 1, owner)[0]
 
 
+def number_patches(cell_map: CellMap, classes: CellInts, numbers: CellInts) -> int:
+    """Number each class's patches from 1, whatever their depth. Gives the next number."""
+    links = np.empty(classes.size, np.uint8)
+    links.fill(_LEFT | _UP)
+    return _number(cell_map, classes, links, 1, numbers)[1]
+
+
 def _connected(cell_map: CellMap, classes: CellInts, links: CellBytes, known: Regions) -> Regions:
     owner, count = known.owner.copy(), len(known.table)
     added = _number(cell_map, classes, links, count, owner)[1] - count

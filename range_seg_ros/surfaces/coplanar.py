@@ -8,7 +8,7 @@ from range_seg_ros.kernels.solvers import fit_plane, pooled
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
 from range_seg_ros.surfaces.adjacency import Adjacency
-from range_seg_ros.surfaces.merging import absorb, by_size, may_merge
+from range_seg_ros.surfaces.merging import absorb, by_size, is_narrow, may_merge
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, cosine_between, size_of
 
@@ -26,14 +26,27 @@ _WARP_ANGLE = 5.0  # degrees between regions of one size
 _WARP_POWER = 0.35  # of their ratio, by which that grows: to 25 degrees at a hundred to one
 _MOST_WARP = 25.0  # degrees
 _PARALLEL = 0.99985  # cosine; planes within a degree that one does not fit are a step apart
+_STRIP = 16.0  # pixels
+_LEAST_LOOSE = 2.5  # loose pixels between two wide regions, per root of the smaller one's cells
 _THIN = 2.0  # times the variance, for a strip of pixels, which runs through more waves than a patch
 
 
-@kernel
 def coplanar_merges(
     cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints
 ) -> None:
     """Merge regions while one plane fits both within the noise."""
+    _merge(cell_map, regions, adjacency, parent, False)
+
+
+def pixel_merges(cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints) -> None:
+    """The same, for regions that meet in loose pixels. A few of those join no wide regions."""
+    _merge(cell_map, regions, adjacency, parent, True)
+
+
+@kernel
+def _merge(
+    cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints, by_pixels: bool
+) -> None:
     table = regions.table
     for share in _ROUNDS:
         for pair in range(1, adjacency.pairs.used[0] + 1):
@@ -41,6 +54,9 @@ def coplanar_merges(
             large, small = table[i], table[j]
             m, n = size_of(large), size_of(small)
             if i == j or n == 0 or small.curved:
+                continue
+            is_wide = by_pixels and not (small.thin or is_narrow(cell_map, small, _STRIP))
+            if is_wide and adjacency.seam[pair] < _LEAST_LOOSE * np.sqrt(n):
                 continue
             if not may_merge(cell_map, adjacency, pair, small):
                 continue
@@ -52,7 +68,7 @@ def coplanar_merges(
             stepped = adjacency.steps[pair] / (adjacency.seam[pair] + _SEAM_PRIOR)
             doubt = 1 + _TURN * (1 - cosine_between(large, small)) + _STEPPED * stepped
             fits = added < share * variance * (_MERGE**2 * n * m / (n + m) / doubt + _FLOOR)
-            if fits or (share == 1 and _is_warp(large, small, adjacency, pair)):
+            if fits or (share == 1 and not by_pixels and _is_warp(large, small, adjacency, pair)):
                 absorb(table, parent, i, j)
 
 

@@ -17,11 +17,12 @@ from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.surfaces.adjacency import touching_pixels
 from range_seg_ros.surfaces.borders import place_borders
 from range_seg_ros.surfaces.connecting import connect_regions
-from range_seg_ros.surfaces.coplanar import coplanar_merges
+from range_seg_ros.surfaces.coplanar import coplanar_merges, pixel_merges
 from range_seg_ros.surfaces.curved import curved_merges
 from range_seg_ros.surfaces.growth import dissolve_slivers, grow_regions
 from range_seg_ros.surfaces.loose import extend_surfaces, label_jumps
 from range_seg_ros.surfaces.merging import compacted, merge_by, merge_regions
+from range_seg_ros.surfaces.necks import part_necks
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.pixels import Pixels, add_pixel, pixels_of
 from range_seg_ros.surfaces.regions import REGION, Regions, no_regions, refit
@@ -38,12 +39,13 @@ class Facets(NamedTuple):
 def find_facets(
     observation: Observation, cell_map: CellMap, classes: CellInts, carried: Regions | None = None
 ) -> Facets:
-    """Regions that are `carried` over from the last frame keep the cells that still fit them."""
+    """Regions that are `carried` over from the key frame keep the cells that still fit them."""
     regions = connect_regions(cell_map, classes, carried or no_regions(cell_map))
     if carried is None:  # else the regions are nearly whole already
         regions = grow_regions(cell_map, merge_regions(cell_map, regions, coplanar_merges))
     regions = merge_regions(cell_map, regions, coplanar_merges, curved_merges)
     regions = dissolve_slivers(cell_map, _largest(regions))
+    regions = _largest(part_necks(cell_map, regions))
     return _to_pixels(observation, cell_map, regions)
 
 
@@ -72,7 +74,7 @@ def _to_pixels(observation: Observation, cell_map: CellMap, regions: Regions) ->
     table = add_thin_faces(pixels, regions.table, left, labels, MOST_REGIONS)
     label_jumps(pixels, left, labels)
     adjacency = touching_pixels(loose, image, len(table))
-    regions, numbers = merge_by(coplanar_merges, cell_map, Regions(regions.owner, table), adjacency)
+    regions, numbers = merge_by(pixel_merges, cell_map, Regions(regions.owner, table), adjacency)
     return Facets(repainted(image, numbers.astype(np.uint16)), regions)
 
 

@@ -59,12 +59,15 @@ def by_size(table: Records, parent: Ints, adjacency: Adjacency, pair: int) -> tu
 @helper
 def may_merge(cell_map: CellMap, adjacency: Adjacency, pair: int, small: Record) -> bool:
     """Only a narrow region goes on across missing depth. Wide ones may be things in a row."""
-    if adjacency.seam[pair]:
-        return True
-    m = small.sums.moments
+    return adjacency.seam[pair] > 0 or is_narrow(cell_map, small, _NARROW)
+
+
+@helper
+def is_narrow(cell_map: CellMap, region: Record, pixels: float) -> bool:
+    m = region.sums.moments
     xx, xy, yy = m.xx - m.x * m.x / m.n, m.xy - m.x * m.y / m.n, m.yy - m.y * m.y / m.n
     across = (xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy * xy)) / (2 * m.n)  # the least variance
-    return 12 * across < (_NARROW * cell_map.grid.pitch) ** 2
+    return 12 * across < (pixels * cell_map.grid.pitch) ** 2
 
 
 @helper

@@ -43,7 +43,7 @@ REGION = np.dtype(
         ("quadric", np.float64, TERMS),  # if it is curved
         ("curved", np.bool_),
         ("thin", np.bool_),  # grown from pixels, since it holds no cell
-        ("carried", np.bool_),  # over from the last frame; such regions come first in a table
+        ("carried", np.bool_),  # over from the key frame; such regions come first in a table
     ],
     align=True,
 )
@@ -73,7 +73,7 @@ def reassigned(cell_map: CellMap, regions: Regions, owner: CellInts, added: int 
 
 
 def first_new(regions: Regions) -> int:
-    """The first region that was not carried over from the last frame."""
+    """The first region that was not carried over from the key frame."""
     return regions.table["carried"].nonzero()[0].size + 1
 
 

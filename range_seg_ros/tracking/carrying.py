@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from range_seg_ros.color.dark import moved_unmeasured
 from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records, Transform
 from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.records import sums_dtype, zeroed
@@ -9,7 +10,7 @@ from range_seg_ros.kernels.vectors import length, moved, plus, scaled, store, ve
 from range_seg_ros.tracking.moments import Moment
 from range_seg_ros.tracking.object_ids import moved_tracks
 from range_seg_ros.tracking.object_matching import is_in_full_view, is_moving, sure_way
-from range_seg_ros.tracking.objects import FoundObjects, FoundParts
+from range_seg_ros.tracking.objects import FoundObjects, found_parts
 from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 _FEWEST = 24  # samples of an object that is missed when it goes
@@ -27,19 +28,23 @@ def has_moving_object(found: FoundObjects) -> bool:
 def objects_stay(found: FoundObjects, pieces: Records, motion: Transform) -> bool:
     """Whether no object has gone or moved. `pieces` are the key frame's, as they now are."""
     tracks, thing_of = found.things.tracks, found.things.thing_of[found.parts.part_of]
-    return _stay(pieces, thing_of, (tracks, found.ids), motion, zeroed(len(tracks), _PRESENT))
+    watched = found.ids.copy()
+    if len(found.parts.unmeasured):  # depth cannot tell whether those are still there
+        watched[thing_of[found.parts.unmeasured["piece"]]] = 0
+    return _stay(pieces, thing_of, (tracks, watched), motion, zeroed(len(tracks), _PRESENT))
 
 
 def carried_objects(found: FoundObjects, surfaces: FoundSurfaces, moment: Moment) -> FoundObjects:
-    (part_of, _, surface_ids), things, motion = found.parts, found.things, moment.recall.motion
-    labelled = surfaces.facet_pixels * (surfaces.ids[surfaces.partition.numbers] > 0)
-    pixels = np.bincount(part_of, labelled, len(surface_ids)).astype(np.int32)
+    (part_of, _, surface_ids, unmeasured), things = found.parts, found.things
+    motion = moment.recall.motion
+    unmeasured = moved_unmeasured(unmeasured, motion, moment.view.given)
+    parts = found_parts(part_of, surface_ids, surfaces, unmeasured)
     tracks, pose = moved_tracks(things.tracks, motion, moment.clock.now), moment.view.given.pose
     up = motion[:3, :3] @ things.up if pose is None else pose[2, :3]
     return FoundObjects(
-        FoundParts(part_of, pixels, surface_ids * (pixels > 0)),
+        parts._replace(surface_ids=surface_ids * (parts.pixels > 0)),
         things._replace(tracks=tracks, up=up),
-        found.ids * (np.bincount(things.thing_of, pixels, len(tracks)) > 0),
+        found.ids * (np.bincount(things.thing_of, parts.pixels, len(tracks)) > 0),
     )
 
 

@@ -41,10 +41,8 @@ from range_seg_ros.tracking.surfaces import FoundSurfaces, counted
 
 _NEWS = 12  # cells from which a region that no facet explains is a new surface
 _MOST_UNSEEN = 0.01  # share of the image that may show such cells where nothing was known
-_ROUGHER = (
-    1.5,
-    0.5,
-)  # a plane has bent if its scatter is so many times the key frame's, plus waves
+# A plane has bent if its scatter exceeds so many times the key frame's, plus so much of its waves.
+_ROUGHER = (1.5, 0.5)
 _WIDE = 200  # cells of a plane whose scatter is steady enough for that
 _LEEWAY = 1.6  # times the usual reach of a pixel, since no new facet will take what is left
 _LEAST_KEPT = 0.3  # share of its cells; a facet that has fewer left leans on its earlier shape
@@ -134,21 +132,26 @@ def _has_news(key: KeyFrame, moment: Moment, samples: Samples, mixture: Mixture)
         cleared_flags(size),
     )
     free = np.empty(size, np.int32)
-    unseen = _flag_unexplained(samples.facet, levels, moment.recall.place, free, unexplained)
+    flagged, unseen = _flag_unexplained(
+        samples.facet, levels, moment.recall.place, free, unexplained
+    )
     if unseen > _MOST_UNSEEN * cell_map.grid.rows * cell_map.grid.columns:
         return True
+    if flagged < _NEWS:
+        return False
     return largest_region(cell_map, classify(cell_map, mixture, unexplained)) >= _NEWS
 
 
 @kernel
 def _flag_unexplained(
     facet: CellInts, levels: tuple[CellBytes, CellBytes], place: CellInts, free: Ints, flags: Bytes
-) -> int:
-    """Flag the cells that contradict the key frame. Returns how many more it did not show."""
+) -> tuple[int, int]:
+    """Flag and count the cells that contradict the key frame, and count those it did not show."""
     (level_before, level), unseen = levels, 0
     for cell in range(facet.size):
         flags[cell] = (facet[cell] == 0) & (level[cell] > 0)
-    for i in range(list_flagged(flags, signed(0), free, signed(0))):
+    count = list_flagged(flags, signed(0), free, signed(0))
+    for i in range(count):
         flags[free[i]] = level_before[place[free[i]]] > 0
         unseen += flags[free[i]] == 0
-    return unseen
+    return count - unseen, unseen

@@ -22,6 +22,7 @@ class KeyFrame:
     survey: Survey
     surfaces: FoundSurfaces
     objects: Deferred[FoundObjects]
+    is_unrest: bool  # whether the scene has not been followed since it last changed
 
     def is_like(self, given: Observation, config: Config) -> bool:
         """Whether a frame has the same camera, the same kinds of input and the same settings."""
@@ -38,8 +39,9 @@ class KeyFrame:
         return self.survey.pieces.host_of.take(self.survey.measured.samples.facet)
 
     @cached_property
-    def has_moving_object(self) -> bool:
-        return has_moving_object(self.objects.get())
+    def is_worth_following(self) -> bool:
+        """In a calm scene, an object that seems to move has only been grouped anew."""
+        return not (has_moving_object(self.objects.get()) and self.is_unrest)
 
     @cached_property
     def near_patch(self) -> CellBytes:

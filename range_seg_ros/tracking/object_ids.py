@@ -43,7 +43,7 @@ from range_seg_ros.tracking.tracks import (
 _RECENT = 0.3  # the least weight of this frame's evidence: an old opinion fades in five frames
 _FADING = 0.22  # seconds, likewise, for frames that lie farther apart
 _SUREST = 4.0  # log odds; no frame counts for more
-_HOLD = 0.7  # log odds in favour of what is reported already
+_HOLD = 1.2  # log odds in favour of what is reported already
 _LATECOMER = 1.5  # log odds against matter that was there before, and was no thing
 _VELOCITY_GAIN = 0.7
 _CUT = 1.5  # scan lines that must end at the image's edge
@@ -60,7 +60,7 @@ class Matched(NamedTuple):
 
 
 class ObjectIds:
-    """The tracks of a stream: one for each candidate of the last frame, then the lost ones."""
+    """The tracks of a stream: one for each candidate of the key frame, then the lost ones."""
 
     def __init__(self) -> None:
         self._tracks, self._ids = zeroed(1, OBJECT_TRACK), IdSource()

@@ -13,7 +13,7 @@ _APPEARANCE = np.dtype([("size", np.float64), ("round", np.float64)])
 OBJECT_TRACK = np.dtype(
     [
         ("base", TRACK),
-        ("unmoved", np.float64),  # the share of it that was just there in the last frame
+        ("unmoved", np.float64),  # the share of it that was just there in the key frame
         ("covered", np.float64),  # the share of its outline behind others or the image's edge
         ("spread", np.float64),  # its size in this view
         ("round", np.float64),  # the share of it that lies on curved facets

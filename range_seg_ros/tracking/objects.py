@@ -28,6 +28,7 @@ class FoundParts(NamedTuple):
     # An entry for each part.
     pixels: Ints  # 0 if its surface has no id
     surface_ids: Ids
+    unmeasured: Records  # of UNMEASURED; they count among the pixels
 
 
 class Things(NamedTuple):
@@ -44,6 +45,17 @@ class FoundObjects(NamedTuple):
     ids: Ids  # for each thing; 0 if it is not reported
 
 
+def found_parts(
+    part_of: Ints, surface_ids: Ids, surfaces: FoundSurfaces, unmeasured: Records
+) -> FoundParts:
+    pixels = surfaces.facet_pixels
+    if len(unmeasured):
+        pixels = pixels + np.bincount(unmeasured["piece"], minlength=len(pixels))
+    labelled = pixels * (surfaces.ids[surfaces.partition.numbers] > 0)
+    pixels = np.bincount(part_of, labelled, len(surface_ids)).astype(np.int32)
+    return FoundParts(part_of, pixels, surface_ids, unmeasured)
+
+
 class ObjectStream:
     def __init__(self) -> None:
         self._ids = ObjectIds()
@@ -56,8 +68,7 @@ class ObjectStream:
             survey.measured.graph, surfaces.partition, len(survey.facets.regions.table)
         )
         (graph, part_of), surface_ids = parts.partition, surfaces.ids[parts.surface_of]
-        pixels = np.bincount(part_of, surfaces.facet_pixels, len(surface_ids)).astype(np.int32)
-        found = FoundParts(part_of, pixels * (surface_ids > 0), surface_ids)
+        found = found_parts(part_of, surface_ids, surfaces, survey.unmeasured)
         overlap = pooled_overlap(surfaces.overlap, part_of, self._thing_of_piece)
 
         partition = parts.partition._replace(graph=with_priors(graph, overlap))
@@ -84,7 +95,7 @@ class ObjectStream:
         overlap = pooled_overlap(surfaces.overlap, of_piece, self._thing_of_piece)
         matched = self._ids.match(things, nodes, overlap, moment.recall.motion, moment.clock)
 
-        frame, grid = pixels_of(view.working, view.cell_map.noise), view.cell_map.grid
+        frame, grid = pixels_of(survey.seen, view.cell_map.noise), view.cell_map.grid
         pieces = survey.pieces.facets
         clouds = gather_clouds(frame, grid, pieces, survey.measured, of_piece, len(things))
         faces = Faces(graph.nodes, surfaces.shapes.measures[parts.surface_of])

@@ -45,7 +45,7 @@ def by_size(overlap: Overlap) -> Ints:
 
 
 def with_priors(graph: Graph, overlap: Overlap) -> Graph:
-    """Each node remembers the one of the last frame that most of it lay on, unmoved."""
+    """Each node remembers the one of the key frame that most of it lay on, unmoved."""
     nodes = copied(graph.nodes)
     _note_priors(overlap, nodes)
     return Graph(nodes, graph.edges)

@@ -35,7 +35,7 @@ _MOST_CANDIDATES = 256
 
 
 class SurfaceIds:
-    """The tracks of a stream: one for each node of the last frame, then the lost ones."""
+    """The tracks of a stream: one for each node of the key frame, then the lost ones."""
 
     def __init__(self) -> None:
         self._tracks, self._ids = zeroed(1, TRACK), IdSource()

@@ -23,7 +23,7 @@ class FoundSurfaces(NamedTuple):
     facets: Records  # a REGION for each piece
     facet_pixels: Ints
     partition: Partition  # of the pieces into surfaces
-    overlap: Overlap  # of the pieces with those of the last frame
+    overlap: Overlap  # of the pieces with those of the key frame
     # An entry for each surface, and entry 0 for none.
     shapes: Shapes
     pixels: Ints
@@ -58,6 +58,8 @@ class SurfaceStream:
         nodes, numbers = partition.graph.nodes, partition.numbers
         self._sampled, self._surface_of_piece = sampled, numbers
 
+        if survey.seen is not view.working:
+            image = image * (view.working.inverse > 0)
         image, facet_pixels, pixels = counted(view, image, numbers, len(nodes))
         wanted = (pixels >= config.min_surface_pixels).view(np.uint8)
         ids = self._ids.follow(

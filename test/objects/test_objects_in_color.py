@@ -32,6 +32,37 @@ def test_things_too_flat_for_depth_are_found_by_their_colour():
     assert np.mean((result.objects > 0) == (truth > 0)) > 0.997
 
 
+def dark_scene(shift=0.0, shade=15):
+    """A thing that returns no depth, beside a cube."""
+    tops = [(shift - 0.15, 0.05, 0.12, 0.05, 0.002), (shift + 0.1, -0.2, 0.1, 0.1, 0.1)]
+    depth, truth = from_above(CAMERA, 1.0, tops, 0.002)
+    color = np.array([(200, 170, 140), shade * np.ones(3), (30, 150, 40)])[truth]
+    return depth * (truth != 1), grainy(color), truth == 1
+
+
+def test_a_thing_too_dark_for_depth_is_found_and_keeps_its_id():
+    pipeline, labels = Pipeline(), set()
+    for number in range(7):
+        depth, color, dark = dark_scene(-0.002 * number)
+        pose = np.diag([1.0, -1, -1, 1])
+        pose[:3, 3] = 0.002 * number, 0, 1
+        result = pipeline.process(depth, CAMERA, color=color, pose=pose)
+        (thing,) = (t for t in result.object_list if t.label == np.median(result.objects[dark]))
+        found = result.objects == thing.label
+        assert (found & dark).sum() > 0.9 * (found | dark).sum()
+        assert thing.pixels == found.sum()
+        assert thing.size[:2] == pytest.approx([0.12, 0.05], abs=0.01)
+        assert not result.labels[dark].any()
+        labels.add(thing.label)
+    assert len(labels) == 1
+
+
+def test_glare_and_a_masked_arm_are_no_things():
+    depth, color, dark = dark_scene()
+    assert len(Pipeline().process(depth, CAMERA, color=color, mask=dark).object_list) == 1
+    assert len(Pipeline().process(depth, CAMERA, color=dark_scene(shade=255)[1]).object_list) == 1
+
+
 def test_flush_cartons_are_parted_by_the_dark_gaps_between_them():
     tops = [(0.3 * x, 0.2 * y, 0.3, 0.2, 0.25) for x in (-1, 0, 1) for y in (-0.5, 0.5)]
     depth, truth = from_above(CAMERA, 1.8, tops, 0.002)
