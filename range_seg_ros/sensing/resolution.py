@@ -33,7 +33,7 @@ _SAME_BLOCK = 0.02  # share of the depth; any block holds about four real sample
 _SMALLEST_HALVED = 300_000  # pixels
 _USUAL_FOCAL = 600.0  # pixels; a longer lens than this needs less growth to be oversampled
 _OVERSAMPLED = 0.5  # the growth of the noise from 16 to 32 pixels from which it is
-_STILL_OVERSAMPLED = 0.3  # the same for a stream that was so far
+_HYSTERESIS = 0.2  # on either side of that, since a change of resolution costs a stream its ids
 
 
 class Reduction(NamedTuple):
@@ -69,10 +69,13 @@ def find_reduction(inverse: FloatImage) -> Reduction:
     return Reduction()
 
 
-def is_oversampled(observation: Observation, noise: Noise, so_far: bool) -> bool:
-    """Whether the noise comes in waves so long that every second pixel tells all there is."""
+def is_oversampled(observation: Observation, noise: Noise, so_far: bool | None) -> bool:
+    """Whether the noise comes in waves so long that every second pixel tells all there is.
+
+    `so_far` is the answer for the same camera's last frame, if there was one.
+    """
     growth = noise.growth * max(observation.camera.fx / _USUAL_FOCAL, 1.0)
-    least = _STILL_OVERSAMPLED if so_far else _OVERSAMPLED
+    least = _OVERSAMPLED + {None: 0, True: -_HYSTERESIS, False: _HYSTERESIS}[so_far]
     return observation.inverse.size >= _SMALLEST_HALVED and growth > least
 
 

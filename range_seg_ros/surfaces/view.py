@@ -47,18 +47,18 @@ class Viewer:
     """Chooses the working resolution of a stream, and keeps to it unless the camera changes."""
 
     def __init__(self) -> None:
-        self._halving: tuple[Camera, tuple[int, ...]] | None = None
-        self._frames = 0
+        self._kind: tuple[Camera, tuple[int, ...]] | None = None
+        self._is_halving, self._frames = False, 0
 
     def look_at(self, given: Observation) -> View:
         reduction, kind = find_reduction(given.inverse), (given.camera, given.inverse.shape)
-        was_halving, self._frames = self._halving == kind, self._frames + 1
-        if not was_halving or self._frames % _FRAMES_PER_CHECK == 0:
+        so_far = self._is_halving if kind == self._kind else None
+        self._kind, self._frames = kind, self._frames + 1
+        if not so_far or self._frames % _FRAMES_PER_CHECK == 0:
             working = reduced(given, reduction)
             fits = fit_cells(working)
             noise = measure_noise(working, *fits)
-            if not is_oversampled(working, noise, was_halving):
-                self._halving = None
+            self._is_halving = is_oversampled(working, noise, so_far)
+            if not self._is_halving:
                 return View(given, reduction, working, find_normals(*fits, noise))
-        self._halving = kind
         return view_of(given, reduction._replace(factor=2 * reduction.factor))

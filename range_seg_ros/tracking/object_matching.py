@@ -46,7 +46,7 @@ _MOVING = 0.04  # metres a second, from which a thing in full view is taken to m
 
 @helper
 def is_in_full_view(track: Record) -> bool:
-    return track.covered < _COVERED
+    return track.covered < _COVERED and not track.cut
 
 
 @helper
@@ -76,11 +76,14 @@ def note_appearance(track: Record, before: Record, was_lost: bool) -> None:
 
 
 @helper
-def _is_alike(before: Record, after: Record) -> bool:
-    """A view that is not full can show less of a thing, but never more."""
+def _is_alike(before: Record, after: Record, seen: float) -> bool:
+    """A view that is not full can show less of a thing, but never more.
+
+    `seen` is the size of what was seen of it before, in case it has had no full view.
+    """
     known, is_full = before.known, is_in_full_view(after)
     if known.size == 0:
-        return not is_full or before.base.size < _SIZE_RATIO * after.spread
+        return not is_full or seen < _SIZE_RATIO * after.spread
     too_large = after.spread > _SIZE_RATIO * known.size
     too_small = known.size > _SIZE_RATIO * after.spread
     misshapen = abs(after.round - known.round) > _SHAPE_CHANGE and not too_small
@@ -98,12 +101,13 @@ def match_by_overlap(
         track.unmoved /= max(track.base.samples, 1.0)
     for pair in order:
         i, was = overlap.pairs.first[pair], overlap.pairs.second[pair]
-        if was and not partners[i] and not taken[was]:
+        is_better = not partners[i] or (old[was].base.label and not old[partners[i]].base.label)
+        if was and is_better and not taken[was]:
             enough = overlap.shared[pair] > LEAST_SHARED * min(
                 new[i].base.samples, old[was].base.samples
             )
             is_same_matter = new[i].unmoved > UNMOVED and not old[was].provisional
-            if enough and (is_same_matter or _is_alike(old[was], new[i])):
+            if enough and (is_same_matter or _is_alike(old[was], new[i], old[was].spread)):
                 partners[i], taken[was] = was, 1
 
 
@@ -127,7 +131,10 @@ def _distance(before: Record, after: Record, now: float) -> float:
 def match_by_place(
     old: Records, new: Records, clock: Clock, costs: Doubles, partners: Ints, taken: Bytes
 ) -> None:
-    """Pair the others with lost objects, the best pair first. `costs` is memory, by old track."""
+    """Pair those that have no id yet with lost objects, the best pair first.
+
+    `costs` is memory, by old track.
+    """
     for was in range(len(old)):
         is_free = (
             old[was].base.label
@@ -138,8 +145,9 @@ def match_by_place(
     for settle in (False, True):  # first each lost object finds its best claimant
         for i in range(1, len(new)):
             least, best = 1.0, 0
-            for was in range(0 if partners[i] or new[i].worth < 0 else len(old)):
-                if costs[was] > 0 and not taken[was] and _is_alike(old[was], new[i]):
+            for was in range(0 if old[partners[i]].base.label or new[i].worth < 0 else len(old)):
+                is_free = costs[was] > 0 and not taken[was]
+                if is_free and _is_alike(old[was], new[i], old[was].base.size):
                     ratio = min(old[was].base.size, new[i].base.size) / max(
                         old[was].base.size, new[i].base.size
                     )
