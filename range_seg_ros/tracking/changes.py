@@ -79,7 +79,9 @@ def _moved(comparison: _Comparison, sign: int, flank: float) -> NDArray[np.bool_
     inverse, usual, deviation = (image[window] for image in comparison)
     # A wavering outline only shows a depth that the background has close by.
     extreme = cv2.dilate(np.where(usual > 0, sign * usual, -np.inf), _square(_WAVER))
-    is_new = (sign * inverse - extreme > _SURE * deviation).view(np.uint8)
+    # Its scatter is learnt from few frames, so the neighbours' counts too.
+    scatter = np.maximum(cv2.blur(deviation * (usual > 0), _square(_WAVER).shape), deviation)
+    is_new = (sign * inverse - extreme > _SURE * scatter).view(np.uint8)
     sure = (grades[window] == _IS_SURE) & (cv2.erode(is_new, _square(_CORE)) > 0)
     count, patches = cv2.connectedComponents(grades[window])
     is_kept = np.zeros(count, np.uint8)
@@ -110,7 +112,9 @@ def _compare(
         found = match(mixture, i, inverse[i], least)
         takes_other = found.is_missed | (found.is_other & found.flickers)
         usual[i] = mixture.other_mean[i] if takes_other else mixture.mean[i]
-        variance = mixture.other_variance[i] if takes_other else mixture.variance[i]
+        # What is missed was seen too briefly to know its own variance.
+        is_flicker = takes_other & ~found.is_missed
+        variance = mixture.other_variance[i] if is_flicker else mixture.variance[i]
         deviation[i] = np.sqrt(variance_of(variance, least))
 
 
