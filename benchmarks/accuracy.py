@@ -9,12 +9,12 @@ from functools import cache
 
 from opencv_planes import OpenCVPlanes
 from plane_clusters import plane_and_clusters
-from rendered_streams import STREAMS
 from tables import Rows, print_tables, read_arguments
 
 from range_seg_ros import Pipeline
 from range_seg_ros.evaluation import variations
 from range_seg_ros.evaluation.everyday import everyday
+from range_seg_ros.evaluation.everyday.streams import STREAMS
 from range_seg_ros.evaluation.folder import read_folder
 from range_seg_ros.evaluation.object_scores import found_whole, match_objects
 from range_seg_ros.evaluation.rendering import SENSORS, render, tabletop

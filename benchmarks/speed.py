@@ -13,10 +13,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 from opencv_planes import OpenCVPlanes
-from rendered_streams import wrist
 from tables import Rows, print_tables, read_arguments
 
 from range_seg_ros import Pipeline, Result
+from range_seg_ros.evaluation.everyday.streams import wrist
 from range_seg_ros.evaluation.folder import read_folder
 from range_seg_ros.evaluation.rendering import camera_for, render, tabletop
 from range_seg_ros.evaluation.sample import Sample

@@ -171,4 +171,4 @@ def warm_up(say: Callable[[str], object] = print) -> None:
             for name, member in vars(Result).items():
                 if isinstance(member, cached_property):
                     getattr(result, name)
-            _ = result.surfaces.outlines, result.surfaces.table
+            _ = result.surfaces.outlines, result.surfaces.slabs

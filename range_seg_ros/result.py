@@ -22,6 +22,7 @@ from range_seg_ros.scene.outlines import Outline, plane_outlines
 from range_seg_ros.scene.points import measured_points
 from range_seg_ros.scene.preview import draw_preview
 from range_seg_ros.scene.runs import Runs, label_runs
+from range_seg_ros.scene.slabs import slab_boxes
 from range_seg_ros.surfaces.table import KINDS, ROLES
 from range_seg_ros.surfaces.view import View
 from range_seg_ros.tracking.background import Background
@@ -112,6 +113,11 @@ class Surfaces(Sequence[Surface]):
         planes, fits = self._rows[flat], self._found.shapes.fits[self._nodes[flat]]
         matrices = plane_covariances(planes, fits, self._view.cell_map.noise)
         return dict(zip(planes["label"].tolist(), matrices, strict=True))
+
+    @cached_property
+    def slabs(self) -> Records:
+        """For each row of the table, a BOX that has a size if the surface is a support or wall."""
+        return slab_boxes(self._view.given, self._runs, self.table, self._objects.get().things.up)
 
     @cached_property
     def _runs(self) -> Runs:

@@ -1,7 +1,6 @@
 """Objects, supports and walls as the boxes of a vision_msgs/Detection3DArray."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,7 @@ from range_seg_ros.io.rotations import pose_payload, rigid, vector_payload
 from range_seg_ros.surfaces.table import ROLES
 
 if TYPE_CHECKING:
-    from range_seg_ros.result import Result, Surface
+    from range_seg_ros.result import Result
 
 DETECTIONS = "vision_msgs/msg/Detection3DArray"
 # The fields of vision_msgs 4, for where that package is not installed.
@@ -32,76 +31,32 @@ VISION_FIELDS = {
     "BoundingBox3D": ["geometry_msgs/Pose center", "geometry_msgs/Vector3 size"],
 }
 
-_SLAB_ROLES = [ROLES.index("support"), ROLES.index("wall")]
-_THINNEST_SLAB = 0.005  # metres, behind the face that is seen
-_ROW_STEP = 2  # between the rows whose ends give a surface's extent
-
-
-class _Box(NamedTuple):
-    center: NDArray
-    rotation: NDArray
-    size: NDArray
-
 
 def detections_payload(result: "Result", turn: NDArray = OPTICAL) -> Payload:
     """In the fixed frame if the result has a pose."""
     pose = rigid(turn) if result.observation.pose is None else result.observation.pose
     things = [
-        _detection(str(t.label), "object", t.score, _Box(t.center, t.rotation, t.size), pose)
+        _detection((str(t.label), "object", t.score), *_moved(pose, t.center, t.rotation), t.size)
         for t in result.object_list
     ]
-    slabs = [
-        _detection(f"surface_{surface.label}", surface.role, 1.0, box, pose)
-        for surface, box in _slabs(result)
-    ]
-    return {"detections": things + slabs}
+    is_slab = result.surfaces.slabs["size"].any(axis=1)
+    boxes, rows = result.surfaces.slabs[is_slab], result.surfaces.table[["label", "role"]][is_slab]
+    names = [(f"surface_{label}", ROLES[role], 1.0) for label, role in rows.tolist()]
+    axes = np.stack([boxes["long"], boxes["short"], boxes["up"]], axis=2)
+    slabs = map(_detection, names, *_moved(pose, boxes["center"], axes), boxes["size"])
+    return {"detections": [*things, *slabs]}
 
 
-def _detection(name: str, kind: str, score: float, box: _Box, pose: NDArray) -> Payload:
-    center = pose_payload(pose[:3, :3] @ box.center + pose[:3, 3], pose[:3, :3] @ box.rotation)
+def _moved(pose: NDArray, centers: NDArray, rotations: NDArray) -> tuple[NDArray, NDArray]:
+    return centers @ pose[:3, :3].T + pose[:3, 3], pose[:3, :3] @ rotations
+
+
+def _detection(
+    named: tuple[str, str, float], center: NDArray, rotation: NDArray, size: NDArray
+) -> Payload:
+    (name, kind, score), pose = named, pose_payload(center, rotation)
     return {
-        "results": [{"hypothesis": {"class_id": kind, "score": score}, "pose": {"pose": center}}],
-        "bbox": {"center": center, "size": vector_payload(box.size)},
+        "results": [{"hypothesis": {"class_id": kind, "score": score}, "pose": {"pose": pose}}],
+        "bbox": {"center": pose, "size": vector_payload(size)},
         "id": name,
     }
-
-
-def _slabs(result: "Result") -> Iterator[tuple["Surface", _Box]]:
-    """A box round what is seen of each support and wall."""
-    labels, observation = result.labels[::_ROW_STEP], result.observation
-    is_end = np.ones(labels.shape, bool)
-    is_end[:, 1:-1] = (labels[:, 1:-1] != labels[:, :-2]) | (labels[:, 1:-1] != labels[:, 2:])
-    rows, columns = np.divmod(np.flatnonzero(is_end & (labels > 0)), labels.shape[1])
-    owners, ends = labels[rows, columns], (rows * _ROW_STEP, columns)
-    inverse = observation.inverse[ends]
-    rays = np.stack([*(ray[ends] for ray in observation.rays), np.ones(len(rows))], axis=1)
-    for place in np.flatnonzero(np.isin(result.surfaces.table["role"], _SLAB_ROLES)).tolist():
-        surface = result.surfaces[place]
-        own = (owners == surface.label) & (inverse > 0)
-        if own.any():
-            yield surface, _slab(surface, rays[own] / inverse[own, None], result.up)
-
-
-def _slab(surface: "Surface", points: NDArray, up: NDArray) -> _Box:
-    """Its z is the normal. A wall's x is level, and a support's runs along its longer side."""
-    import cv2  # slow to import
-
-    normal, offsets = surface.normal, points - surface.centroid
-    guide = up if surface.role == "wall" else np.eye(3)[np.abs(normal).argmin()]
-    crossing = np.array(
-        [[0, -normal[2], normal[1]], [normal[2], 0, -normal[0]], [-normal[1], normal[0], 0]]
-    )
-    along = -crossing @ guide
-    along /= np.linalg.norm(along)
-    if surface.role == "support":
-        plane = np.stack([along, crossing @ along], axis=1)
-        _, (width, height), degrees = cv2.minAreaRect((offsets @ plane).astype(np.float32))
-        angle = np.radians(degrees + 90 * (height > width))
-        along = plane @ (np.cos(angle), np.sin(angle))
-    rotation = np.stack([along, crossing @ along, normal], axis=1)
-    inside = offsets @ rotation
-    low, high = np.minimum(inside.min(axis=0), 0), np.maximum(inside.max(axis=0), 0)
-    if surface.kind == "plane":
-        low[2] = high[2] = 0
-    low[2] = min(low[2], high[2] - _THINNEST_SLAB)
-    return _Box(surface.centroid + rotation @ (low + high) / 2, rotation, high - low)

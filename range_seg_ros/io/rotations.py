@@ -19,7 +19,9 @@ def quaternion_of(rotation: NDArray) -> tuple[float, float, float, float]:
         (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
         (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
     ]
-    length, (x, y, z, w) = max((hypot(*row), row) for row in multiples)
+    diagonal = [multiples[0][0], multiples[1][1], multiples[2][2], multiples[3][3]]
+    x, y, z, w = multiples[diagonal.index(max(diagonal))]
+    length = hypot(x, y, z, w)
     return x / length, y / length, z / length, w / length
 
 
@@ -45,10 +47,11 @@ def rigid(rotation: NDArray) -> NDArray[np.float64]:
 
 
 def vector_payload(vector: ArrayLike) -> Payload:
-    return dict(zip("xyz", np.asarray(vector, float).tolist(), strict=True))
+    x, y, z = np.asarray(vector, float).tolist()
+    return {"x": x, "y": y, "z": z}
 
 
 def pose_payload(position: NDArray, rotation: NDArray) -> Payload:
     """A geometry_msgs/Pose."""
-    orientation = dict(zip("xyzw", quaternion_of(rotation), strict=True))
-    return {"position": vector_payload(position), "orientation": orientation}
+    x, y, z, w = quaternion_of(rotation)
+    return {"position": vector_payload(position), "orientation": {"x": x, "y": y, "z": z, "w": w}}

@@ -1,15 +1,13 @@
 """An oriented box round what is seen of each thing."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from range_seg_ros.graph.nodes import plane_normal
 from range_seg_ros.graph.setting import Setting
-from range_seg_ros.kernels.arrays import Floats, Record, Records
-from range_seg_ros.kernels.compiled import double, helper, kernel, signed, single, subroutine
-from range_seg_ros.kernels.numbers import bits_of
+from range_seg_ros.kernels.arrays import Record, Records
+from range_seg_ros.kernels.compiled import helper, kernel, signed, single, subroutine
 from range_seg_ros.kernels.records import zeroed
 from range_seg_ros.kernels.vectors import (
     Vector,
@@ -25,13 +23,13 @@ from range_seg_ros.kernels.vectors import (
 )
 from range_seg_ros.objects.clouds import Clouds
 from range_seg_ros.objects.records import BOX
+from range_seg_ros.objects.spans import Cloud, perimeter, span, tightest_turn
 from range_seg_ros.surfaces.patches import CYLINDER, SPHERE
 
 THINNEST = 0.003  # metres
 
 _LEANING_GAIN = 0.75  # a box leans only if that takes it down to this share of the upright volume
 _SKIN = 0.02  # metres added to each side for that comparison, as a lone face has no volume
-_TURNS, _REFINEMENTS = 6, 6  # angles tried in a quarter turn, then halvings of that step
 _FARTHEST = 3.0  # times a thing's size from its centroid; a point beyond is a stray
 _POINTS_PER_STRAY, _MOST_STRAYS = 50, 4  # how many may stay outside each face of a box
 _TRIMS = 12  # steps by which a face may move inwards, by a sixth of the box in all
@@ -39,14 +37,6 @@ _ON_SHELL = 1.15  # radii within which a point has a twin on the back; a handle 
 _KEEP_TURN = 1.06  # times the least perimeter, within which a box keeps the axes that it had
 _KEEP_LEAN = 0.985  # cosine within which a leaning box keeps its direction
 _BIAS = 0.8  # on the volume of the kind of box that a thing had
-
-
-class _Cloud(NamedTuple):
-    """One thing's points, about its centroid."""
-
-    x: Floats
-    y: Floats
-    z: Floats
 
 
 class Faces(NamedTuple):
@@ -60,7 +50,7 @@ def fit_boxes(
     things: Records, groups: Records, faces: Faces, clouds: Clouds, setting: Setting, hints: Records
 ) -> Records:
     """A BOX for each thing. `hints` are their boxes so far, whose axes they keep if they can."""
-    boxes, cloud = zeroed(len(things), BOX), _Cloud(*np.empty((3, 2 * clouds.x.size + 1), "f4"))
+    boxes, cloud = zeroed(len(things), BOX), Cloud(*np.empty((3, 2 * clouds.x.size + 1), "f4"))
     _fit_boxes((things, groups, hints), faces, clouds, setting, cloud, boxes)
     return boxes
 
@@ -71,7 +61,7 @@ def _fit_boxes(
     faces: Faces,
     clouds: Clouds,
     setting: Setting,
-    room: _Cloud,
+    room: Cloud,
     boxes: Records,
 ) -> None:
     things, groups, hints = tables
@@ -83,7 +73,7 @@ def _fit_boxes(
             axis = vector(measure.axis) if measure.kind == CYLINDER else setting.up
             middle = minus(vector(measure.center), vector(group.centroid))
             count = _add_back(room, count, middle, axis, measure.radius)
-        cloud = _Cloud(room.x[:count], room.y[:count], room.z[:count])
+        cloud = Cloud(room.x[:count], room.y[:count], room.z[:count])
         lean = vector(measure.axis) if measure.kind == CYLINDER else plane_normal(main)
         lean = lean if dot(lean, setting.up) >= 0 else scaled(-1.0, lean)
         leaned = hint.size[0] > 0 and dot(vector(hint.up), setting.up) < _KEEP_LEAN
@@ -100,7 +90,7 @@ def _fit_boxes(
 
 
 @helper
-def _take_points(clouds: Clouds, thing: int, group: Record, room: _Cloud) -> int:
+def _take_points(clouds: Clouds, thing: int, group: Record, room: Cloud) -> int:
     room.x[0] = room.y[0] = room.z[0] = 0
     count, centroid = signed(1), vector(group.centroid)
     for i in range(clouds.starts[thing], clouds.starts[thing + 1]):
@@ -112,7 +102,7 @@ def _take_points(clouds: Clouds, thing: int, group: Record, room: _Cloud) -> int
 
 
 @helper
-def _add_back(room: _Cloud, count: int, middle: Vector, axis: Vector, radius: float) -> int:
+def _add_back(room: Cloud, count: int, middle: Vector, axis: Vector, radius: float) -> int:
     """Turn the points of a round thing half way about its axis, to stand for its back."""
     end = count
     for i in range(1, count):
@@ -126,19 +116,19 @@ def _add_back(room: _Cloud, count: int, middle: Vector, axis: Vector, radius: fl
 
 
 @subroutine
-def _fit_box(cloud: _Cloud, z: Vector, hint: Record, most: float, box: Record) -> float:
+def _fit_box(cloud: Cloud, z: Vector, hint: Record, most: float, box: Record) -> float:
     """Fill in the tightest box about this axis, if its volume is under `most`. Gives the volume."""
     x = square_to(z)
-    x, least = _tightest_turn(cloud, x, cross(z, x))
+    x, least = tightest_turn(cloud, x, cross(z, x))
     if hint.size[0] > 0 and abs(dot(vector(hint.long), z)) < 0.7:
         held = unit(plus(vector(hint.long), -dot(vector(hint.long), z), z))
-        if _perimeter(cloud, held, cross(z, held)) < _KEEP_TURN * least:
+        if perimeter(cloud, held, cross(z, held)) < _KEEP_TURN * least:
             x = held
         elif abs(dot(x, held)) < abs(dot(cross(z, x), held)):
             x = cross(z, x)
         x = x if dot(x, held) > 0 else scaled(-1.0, x)
     else:
-        (low, high), (other_low, other_high) = _span(cloud, x), _span(cloud, cross(z, x))
+        (low, high), (other_low, other_high) = span(cloud, x), span(cloud, cross(z, x))
         x = x if high - low >= other_high - other_low else cross(z, x)
         x = x if x[0] >= 0 else scaled(-1.0, x)
     y = cross(z, x)
@@ -153,37 +143,10 @@ def _fit_box(cloud: _Cloud, z: Vector, hint: Record, most: float, box: Record) -
     return volume
 
 
-@helper
-def _tightest_turn(cloud: _Cloud, x: Vector, y: Vector) -> tuple[Vector, float]:
-    """The direction in the plane of x and y that gives the least perimeter, and half of that.
-
-    Area cannot tell two visible sides of a box from their diagonal; the perimeter can.
-    """
-    best, best_angle, least, middle, step = x, 0.0, np.inf, 0.0, math.pi / 2 / _TURNS
-    for trial in range(_TURNS + 2 * _REFINEMENTS):
-        angle = trial * step
-        if trial >= _TURNS:
-            if trial % 2 == 0:
-                middle, step = best_angle, step / 2
-            angle = middle + (step if trial % 2 else -step)
-        cos, sin = math.cos(angle), math.sin(angle)
-        along = plus(scaled(cos, x), sin, y)
-        perimeter = _perimeter(cloud, along, plus(scaled(cos, y), -sin, x))
-        if perimeter < least:
-            best, best_angle, least = along, angle, perimeter
-    return best, least
-
-
-@helper
-def _perimeter(cloud: _Cloud, along: Vector, across: Vector) -> float:
-    one, other = _span(cloud, along), _span(cloud, across)
-    return one[1] - one[0] + other[1] - other[0]
-
-
 @subroutine
-def _extent(cloud: _Cloud, direction: Vector) -> tuple[float, float]:
-    """As `_span`, without the few points that a ragged edge flings out."""
-    low, high = _span(cloud, direction)
+def _extent(cloud: Cloud, direction: Vector) -> tuple[float, float]:
+    """As `span`, without the few points that a ragged edge flings out."""
+    low, high = span(cloud, direction)
     step, strays = (high - low) / _TRIMS / 6, min(cloud.x.size // _POINTS_PER_STRAY, _MOST_STRAYS)
     x, y, z = single(direction[0]), single(direction[1]), single(direction[2])
     for _ in range(_TRIMS if strays else 0):
@@ -200,14 +163,3 @@ def _extent(cloud: _Cloud, direction: Vector) -> tuple[float, float]:
             break
         low, high = low + step * (under <= strays), high - step * (over <= strays)
     return low, high
-
-
-@subroutine
-def _span(cloud: _Cloud, direction: Vector) -> tuple[float, float]:
-    """The cloud holds the origin. Floats of one sign sort like their bits, which vectorise."""
-    x, y, z = single(direction[0]), single(direction[1]), single(direction[2])
-    ahead = behind = np.int32(0)
-    for i in range(cloud.x.size):
-        along = x * cloud.x[i] + y * cloud.y[i] + z * cloud.z[i]
-        ahead, behind = max(ahead, bits_of(along)), max(behind, bits_of(-along))
-    return -double(np.int32(behind).view(np.float32)), double(np.int32(ahead).view(np.float32))

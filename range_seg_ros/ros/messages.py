@@ -11,6 +11,7 @@ import struct
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from range_seg_ros.io.payloads import Deferred, Payload, Points
 _Write = Callable[["Serialiser", Any], None]
 
 _LITTLE_ENDIAN_CDR = b"\0\1\0\0"  # alignment counts from its end
+_HEADER = "std_msgs/Header"
 _WIDEST = 8  # bytes of alignment
 _NUMBERS = {
     **{"boolean": "?", "float": "f", "double": "d"},
@@ -54,13 +56,15 @@ def how_to_install(name: str) -> str:
 class Serialiser(io.BytesIO):
     """Serves one topic. Once the last message is let go, the next is written into its memory."""
 
-    header: Payload | None = None
+    header = bytes(8) + b"\1\0\0\0\0"  # serialised; at first with no stamp and no frame
 
     def serialise(self, message_type: str, payload: Payload, header: Payload) -> bytes:
         """`header` goes to each message in the payload that has such a field and leaves it out."""
+        alone = Serialiser()
+        _writer(_HEADER)(alone, header)
+        self.header = alone.getvalue()
         self.seek(0)
         self.write(_LITTLE_ENDIAN_CDR)
-        self.header = header
         _writer(message_type)(self, payload)
         self.truncate()
         return self.getvalue()
@@ -84,9 +88,14 @@ def _padding(position: int, size: int) -> int:
     return (len(_LITTLE_ENDIAN_CDR) - position) % size
 
 
+def _packers(codes: str) -> list[Callable[..., bytes]]:
+    """For numbers of one type, at each alignment."""
+    size = struct.calcsize(f"<{codes[0]}")
+    return [struct.Struct(f"<{_padding(at, size)}x{codes}").pack for at in range(_WIDEST)]
+
+
 def _number_writer(code: str) -> _Write:
-    size = struct.calcsize(f"<{code}")
-    packs = [struct.Struct(f"<{_padding(at, size)}x{code}").pack for at in range(_WIDEST)]
+    packs = _packers(code)
 
     def write(out: Serialiser, value: Any) -> None:
         out.write(packs[out.tell() % _WIDEST](value))
@@ -137,30 +146,56 @@ def _write_in_place(out: Serialiser, data: Deferred) -> None:
 
 
 def _message_writer(message_type: Any) -> _Write:
-    defaults, fields = message_type(), []
-    for name, kind in message_type.get_fields_and_field_types().items():
-        default = getattr(defaults, name)
-        if hasattr(default, "get_fields_and_field_types"):
-            default = {}
-        fields.append((name, _writer(kind), _at_each_alignment(_writer(kind), default)))
+    kinds, blank = message_type.get_fields_and_field_types(), message_type()
+    defaults = {name: getattr(blank, name) for name in kinds}
+    kind, *others = set(kinds.values())
+    if kind in _NUMBERS and not others:
+        return _alike_numbers_writer(_NUMBERS[kind], defaults)
+
+    @cache
+    def steps_for(given: tuple[str, ...]) -> list[tuple[str | None, _Write]]:
+        """Each field that is given, and each stretch of those that are not."""
+        steps: list[tuple[str | None, _Write]] = []
+        for is_default, names in groupby(kinds, lambda name: name not in (*given, "header")):
+            if is_default:
+                steps.append((None, _constant_writer([(kinds[n], defaults[n]) for n in names])))
+            else:
+                steps += [
+                    (n, _writer(kinds[n])) if n in given else (None, _write_header) for n in names
+                ]
+        return steps
 
     def write(out: Serialiser, payload: Payload) -> None:
-        for name, write_field, left_out in fields:
-            if name in payload:
-                write_field(out, payload[name])
-            elif name == "header" and out.header:
-                write_field(out, out.header)
-            else:
-                out.write(left_out[out.tell() % _WIDEST])
+        for name, write_step in steps_for(tuple(payload)):
+            write_step(out, name and payload[name])
 
     return write
 
 
-def _at_each_alignment(write: _Write, value: Any) -> list[bytes]:
+def _alike_numbers_writer(code: str, defaults: Payload) -> _Write:
+    """For a message such as a point or a colour, which is packed in one go."""
+    packs = _packers(code * len(defaults))
+
+    def write(out: Serialiser, payload: Payload) -> None:
+        out.write(packs[out.tell() % _WIDEST](*(defaults | payload).values()))
+
+    return write
+
+
+def _write_header(out: Serialiser, _: None) -> None:
+    out.write(bytes(_padding(out.tell(), 4)) + out.header)
+
+
+def _constant_writer(fields: list[tuple[str, Any]]) -> _Write:
     written = []
     for position in range(_WIDEST):
         out = Serialiser(bytes(position))
         out.seek(position)
-        write(out, value)
+        for kind, value in fields:
+            _writer(kind)(out, {} if hasattr(value, "get_fields_and_field_types") else value)
         written.append(out.getvalue()[position:])
-    return written
+
+    def write(out: Serialiser, _: None) -> None:
+        out.write(written[out.tell() % _WIDEST])
+
+    return write

@@ -1,4 +1,4 @@
-"""Receives the inputs on a thread of their own, and hands over each camera's newest frame."""
+"""Receives the inputs on a thread of their own, and hands over each camera's latest frames."""
 
 import threading
 import time
@@ -20,6 +20,8 @@ from range_seg_ros.ros.tally import Tally
 from range_seg_ros.ros.waiting import Taken, Waiter
 
 _MOST_WAITING = 30  # images of one camera
+_CATCHING_UP = 0.03  # seconds by which answering older frames may delay the newest
+_RECENT = 0.2  # the weight of the last frame in the usual time of an answer
 _RETRY_PERIOD = 0.004  # seconds between looks for a late transform
 _TF_PERIOD = 0.1  # seconds after which transforms are taken in, though no image has come
 
@@ -39,7 +41,7 @@ class Inputs(NamedTuple):
 
 
 class Receiver:
-    """Calls `answer` for the newest frames whenever the last call ends.
+    """Calls `answer` for each frame, or for the newest if it cannot soon catch up.
 
     An image waits for its CameraInfo, and briefly for its transform, colour and mask. Newer ones
     queue behind it, so that a side input that is always late delays frames but costs none.
@@ -74,6 +76,7 @@ class Receiver:
         self.started_at = time.monotonic()
         self._waiting: dict[str, deque[_Waiting]] = {}  # by frame, oldest first
         self._last_number: int | None = None
+        self._usual_answer = 1.0  # seconds; it falls to the truth within some twenty frames
         self._running: tuple[threading.Thread, Waiter] | None = None
         self._stopping = False
 
@@ -122,10 +125,14 @@ class Receiver:
         while not self._stopping and self._node.context.ok():
             for each in self._subscriptions:
                 self._guarded(each.take_all)
+            is_idle = True
             for frame in list(self._waiting):
                 if inputs := self._inputs_for(frame):
+                    began, is_idle = time.monotonic(), False
                     self._guarded(self._answer, inputs)
-            waiter.wait(self._longest_sleep())
+                    self._usual_answer += _RECENT * (time.monotonic() - began - self._usual_answer)
+            if is_idle or not self._waiting:
+                waiter.wait(self._longest_sleep())
 
     def _longest_sleep(self) -> float | None:
         """Transforms do not wake the thread: at 1 kHz, the waking would cost more than they do."""
@@ -142,7 +149,7 @@ class Receiver:
             self._tally.refuse(f"internal error\n{traceback.format_exc()}")
 
     def _inputs_for(self, frame: str) -> Inputs | None:
-        """Takes out the camera's newest image that need wait no longer, and drops older ones."""
+        """Takes out one of the camera's images that need wait no longer, and drops older ones."""
         queue = self._waiting[frame]
         if not self._is_calibrated(queue[-1].image):
             while len(queue) > 1:
@@ -153,9 +160,10 @@ class Receiver:
             image, since = queue[place]
             is_full = len(queue) - place >= _MOST_WAITING
             if since <= due or is_full or not self.side.awaits(image):
-                for _ in range(place + 1):
-                    queue.popleft()
-                self._tally.dropped += place
+                dropped = max(place - int(_CATCHING_UP / self._usual_answer), 0)
+                for _ in range(dropped + 1):
+                    image = queue.popleft().image
+                self._tally.dropped += dropped
                 if not queue:
                     del self._waiting[frame]
                 info = self.calibrations.info_for(frame, self._one_publisher)

@@ -1,14 +1,17 @@
 """Objects keep their ids and boxes, and never hand them to something else."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
 from block_scenes import block, in_world, matched, table_with
 
 from range_seg_ros import Pipeline
+from range_seg_ros.evaluation.everyday.streams import belt, wrist
 from range_seg_ros.evaluation.rendering import render, tabletop
 from range_seg_ros.evaluation.rendering.solids import Part, Ring, Shell, placed
+from range_seg_ros.evaluation.scorecard import evaluate
 
 SIZE = (480, 360)
 LEFT, RIGHT = block(1, 0.1, 0.07, 0.1, x=-0.2, turn=0.3), block(2, 0.08, 0.08, 0.06, x=0.2, turn=1)
@@ -52,6 +55,19 @@ def test_a_thing_on_a_belt_keeps_its_id_and_its_box_keeps_up(speed):
         labels.add(thing.label)
         assert in_world(table_with(), thing)[0] == pytest.approx([x, -0.1, 0.03], abs=0.015)
     assert len(labels) == 1
+
+
+@pytest.mark.parametrize(
+    ("stream", "seed", "frames"),
+    [
+        pytest.param(belt, 6101, 10, id="a thing leaves the image"),
+        pytest.param(belt, 6103, 21, id="a thing comes into the image"),
+        pytest.param(belt, 7102, 12, id="the noise lies near the limit for halving"),
+        pytest.param(wrist, 6101, 22, id="a thing is in doubt for a while"),
+    ],
+)
+def test_each_thing_has_one_id_on_the_hard_sensor(stream, seed, frames):
+    assert evaluate(islice(stream(seed), frames))["ids_per_object"] == 1
 
 
 def test_the_boxes_of_still_things_settle_and_keep_their_axes():

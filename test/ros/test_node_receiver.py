@@ -70,6 +70,18 @@ def test_a_backlog_is_dropped_for_the_newest_frame_and_counted(rig, held, backlo
     assert held.tally.dropped == (backlog if messages_are_numbered(rig) else min(backlog, 10)) - 1
 
 
+def test_a_backlog_that_can_soon_be_worked_off_is_answered_in_order(rig, held, monkeypatch):
+    monkeypatch.setattr("range_seg_ros.ros.receiver._CATCHING_UP", 10 * PATIENCE)
+    driver = rig.camera(qos=50).connect().calibrate()
+    driver.send(DEPTH)
+    held.next()
+    backlog = [driver.send(DEPTH) for _ in range(4)]
+    driver.delivered()
+    held.release(4)
+    assert [held.next().image.header for _ in backlog] == backlog
+    assert held.tally.dropped == 0
+
+
 def test_frames_that_wait_for_the_first_camera_info_are_counted(rig, held):
     driver = rig.camera().connect()
     last = [driver.send(DEPTH) for _ in range(4)][-1]

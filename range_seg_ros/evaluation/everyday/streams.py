@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from range_seg_ros.evaluation.everyday import arm, photograph, random_rig, random_scene, viewpoint
+from range_seg_ros.evaluation.everyday.frames import photograph, viewpoint
+from range_seg_ros.evaluation.everyday.furniture import arm
+from range_seg_ros.evaluation.everyday.layouts import random_scene
 from range_seg_ros.evaluation.everyday.poses import at, turned
+from range_seg_ros.evaluation.everyday.rigs import Rig, random_rig
+from range_seg_ros.evaluation.everyday.scene import Scene
 from range_seg_ros.evaluation.sample import Sample
 
 FRAMES = 32
@@ -41,7 +46,7 @@ def wrist(seed: int) -> Iterator[Sample]:
         yield photograph(scene, rig, orbit @ pose @ turned(y=0.1 * np.sin(frame / 5)), frame)
 
 
-def _set_up(seed: int) -> tuple:
+def _set_up(seed: int) -> tuple[Scene, Rig, NDArray]:
     scene, rig = random_scene(seed, "table"), random_rig(seed, "stereo", (640, 480))
     return scene, rig, viewpoint(scene, rig, seed)
 
