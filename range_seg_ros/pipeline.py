@@ -167,7 +167,7 @@ def warm_up(say: Callable[[str], object] = print) -> None:
         for image in (depth, depth, depth / 1000, 2 * depth, depth.repeat(2, 0).repeat(2, 1)):
             color = np.full((*image.shape, 3), 60, np.uint8)
             color[image < np.median(image)], color[:, 40] = 200, 0  # the line makes panels
-            result = pipeline.process(image, camera, color=color if image is depth else None)
+            result = pipeline.process(image, camera, color=None if image.dtype == float else color)
             for name, member in vars(Result).items():
                 if isinstance(member, cached_property):
                     getattr(result, name)

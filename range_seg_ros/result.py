@@ -17,7 +17,14 @@ from range_seg_ros.scene.edges import classify_edges
 from range_seg_ros.scene.fitted_depth import fitted_depth
 from range_seg_ros.scene.fitted_surfaces import FittedSurfaces, fitted_surfaces
 from range_seg_ros.scene.normals import fitted_normals
-from range_seg_ros.scene.objects import SceneObject, list_objects, paint_objects
+from range_seg_ros.scene.objects import (
+    Painted,
+    SceneObject,
+    list_objects,
+    moves_outlines,
+    paint_objects,
+    pixels_of_parts,
+)
 from range_seg_ros.scene.outlines import Outline, plane_outlines
 from range_seg_ros.scene.points import measured_points
 from range_seg_ros.scene.preview import draw_preview
@@ -200,12 +207,18 @@ class Result:
     @cached_property
     def objects(self) -> LabelImage:
         """One id for each thing that could be picked up. 0: table, bin, floor, wall or no depth."""
-        return paint_objects(self._surfaces.facet_image, self._objects.get())
+        return self._painted.image
+
+    @cached_property
+    def _painted(self) -> Painted:
+        return paint_objects(self._view, self._surfaces.facet_image, self._objects.get())
 
     @cached_property
     def object_list(self) -> list[SceneObject]:
         """The objects with their surfaces, supports and boxes, largest first."""
-        return list_objects(self._objects.get())
+        found = self._objects.get()
+        is_moved = moves_outlines(self._view, found)
+        return list_objects(found, self._painted.pixels if is_moved else pixels_of_parts(found))
 
     @cached_property
     def changes(self) -> ByteImage:

@@ -1,13 +1,16 @@
 """Objects as users see them: an image of ids, and a list."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.kernels.arrays import LabelImage
+from range_seg_ros.color.outlines import place_outlines
+from range_seg_ros.kernels.arrays import Ints, LabelImage
 from range_seg_ros.kernels.ordering import largest_first
-from range_seg_ros.kernels.painting import repainted
+from range_seg_ros.kernels.painting import count_pixels, repainted
+from range_seg_ros.surfaces.view import View
 from range_seg_ros.tracking.objects import FoundObjects
 
 
@@ -29,16 +32,34 @@ class SceneObject:
     age: float  # seconds since its label was first given
 
 
-def paint_objects(pieces: LabelImage, found: FoundObjects) -> LabelImage:
+class Painted(NamedTuple):
+    image: LabelImage
+    pixels: Ints  # for each thing
+
+
+def paint_objects(view: View, pieces: LabelImage, found: FoundObjects) -> Painted:
     ids = found.ids[found.things.thing_of] * (found.parts.pixels > 0)
     ids, dark = ids[found.parts.part_of], found.parts.unmeasured
-    image = repainted(pieces, ids)
+    image, count = repainted(pieces, ids), int(found.ids.max()) + 1
     if len(dark):
         image[dark["row"], dark["column"]] = ids[dark["piece"]]
-    return image
+    if view.given.color is None or not moves_outlines(view, found):
+        return Painted(image, pixels_of_parts(found))
+    place_outlines(view, view.given.color, image, count)
+    return Painted(image, count_pixels(image, count)[found.ids])
 
 
-def list_objects(found: FoundObjects) -> list[SceneObject]:
+def moves_outlines(view: View, found: FoundObjects) -> bool:
+    """Depth that is sharp to the pixel places an outline better than a registered picture does."""
+    return found.things.by_color and view.reduction.factor > 1
+
+
+def pixels_of_parts(found: FoundObjects) -> Ints:
+    """For each thing, before colour has moved its outline."""
+    return np.bincount(found.things.thing_of, found.parts.pixels, len(found.ids)).astype(np.int32)
+
+
+def list_objects(found: FoundObjects, pixels: Ints) -> list[SceneObject]:
     """Largest first."""
     parts, things, tracks, ids = found.parts, found.things, found.things.tracks, found.ids.tolist()
     surfaces: list[dict[int, None]] = [{} for _ in ids]
@@ -56,7 +77,7 @@ def list_objects(found: FoundObjects) -> list[SceneObject]:
     box, seen = tracks["box"], set(parts.surface_ids.tolist())
     columns = zip(
         ids,
-        np.bincount(things.thing_of, parts.pixels, len(ids)).astype(int).tolist(),
+        pixels.tolist(),
         map(tuple, surfaces),
         [label * (label in seen) for label in tracks["support"].tolist()],
         box["center"].copy(),

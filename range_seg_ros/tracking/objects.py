@@ -37,6 +37,7 @@ class Things(NamedTuple):
     is_likely: NDArray[np.bool_]
     stacked: Annotated[NDArray[np.int32], "pairs, 2"]  # a thing, and one that it lies on
     up: Doubles
+    by_color: bool  # whether the picture was used
 
 
 class FoundObjects(NamedTuple):
@@ -102,8 +103,8 @@ class ObjectStream:
         boxes = fit_boxes(matched.things, nodes, faces, clouds, groups.setting, matched.hints)
         stance = stand_things(matched.things, boxes, thing_of, graph, groups, found.surface_ids)
         tracks = self._ids.settle(matched, stance.things, found.surface_ids, moment.clock)
-        up = np.array(groups.setting.up)
-        return Things(thing_of, tracks, stance.things["worth"] > 0, stance.stacked, up)
+        is_likely, up = stance.things["worth"] > 0, np.array(groups.setting.up)
+        return Things(thing_of, tracks, is_likely, stance.stacked, up, survey.has_color)
 
 
 def _up_by(pose: Transform | None) -> Vector:
