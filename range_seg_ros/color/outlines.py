@@ -1,12 +1,13 @@
 """Moves objects' outlines onto the picture's edges, for cameras whose depth smears them.
 
-A band along each outline loses its labels, and is flooded again from both sides, the faintest
-changes of colour first (Meyer's watershed). It works on the blocks of the reduced image.
+A band along each outline loses its labels. Each block in it then takes the label that reaches it by
+the shortest path, on which a change of colour counts as distance. It works on the reduced image.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import (
     Bytes,
@@ -19,15 +20,21 @@ from range_seg_ros.kernels.arrays import (
 )
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
+from range_seg_ros.kernels.numbers import bits_of
 from range_seg_ros.kernels.painting import count_pixels
 from range_seg_ros.sensing.resolution import Reduction
 from range_seg_ros.surfaces.view import View
 
 _REACH = 3  # blocks by which an outline may move
 _SAME_DEPTH = 0.03  # share of the depth; an object takes no pixel that is farther off its own
-_LEVELS = 128  # of a change of colour
-_STEPS = (0, -1), (0, 1), (-1, 0), (1, 0)
-_FIXED, _OPEN = 0, _LEVELS + 1  # otherwise a block waits, at the level one below its state
+_LONGEST = 1000  # steps over plain colour, for which the strongest change counts
+# A path is one number: its length, the label that it brings, and the inverse depth at which that
+# label ended. The least of such numbers is the shortest path.
+_LENGTH, _LABEL = 48, 32  # their lowest bits
+_NO_PATH = 1 << 62
+
+
+_Lengths = Annotated[NDArray[np.int16], "band, 4"]  # of the steps left, up, right and down
 
 
 class _Blocks(NamedTuple):
@@ -36,30 +43,22 @@ class _Blocks(NamedTuple):
     width: int
     inverse: Floats
     before: Ids
-    state: Bytes
-    source: Ints  # for a block of the band, the one whose label and depth it takes
-
-
-class _Flood(NamedTuple):
-    """A list of waiting blocks for each level. Its first entries are the lists' heads."""
-
-    color: ColorImage
-    reduction: Reduction
-    last: Ints  # for each level
-    following: Ints  # for each entry, or 0
-    block: Ints
+    is_open: Bytes
+    paths: NDArray[np.int64]
 
 
 def place_outlines(view: View, color: ColorImage, objects: LabelImage, count: int) -> None:
     """Changes `objects`, whose labels are below `count`. It and `color` are the caller's size."""
-    small, reduction = view.working.inverse, view.reduction
-    before, (source, band) = np.empty(small.size, np.uint16), np.empty((2, small.size), np.int32)
-    blocks = _Blocks(small.shape[1], small.reshape(-1), before, cleared_flags(small.size), source)
+    small, reduction, size = view.working.inverse, view.reduction, view.working.inverse.size
+    before, band = np.empty(size, np.uint16), np.empty(size, np.int32)
+    paths = np.empty(size, np.int64)
+    blocks = _Blocks(small.shape[1], small.reshape(-1), before, cleared_flags(size), paths)
     _sample(objects, reduction, before.reshape(small.shape))
     sizes = count_pixels(before, count), np.zeros(count, np.int32)
-    band = band[: _open_band(blocks, sizes, cleared_flags(small.size), band)]
-    entries = np.empty((2, _LEVELS + 4 * band.size), np.int32)
-    _flood(blocks, band, _Flood(color, reduction, np.empty(_LEVELS, np.int32), *entries))
+    band = band[: _open_band(blocks, sizes, cleared_flags(size), band)]
+    lengths = np.empty((band.size, 4), np.int16)
+    _measure_steps(color, reduction, blocks.width, band, lengths)
+    _find_paths(blocks, band, lengths)
     _repaint(blocks, band, reduction, view.given.inverse, objects)
 
 
@@ -87,7 +86,7 @@ def _sample_by(factor: int, objects: LabelImage, reduction: Reduction, small: La
 @kernel
 def _open_band(blocks: _Blocks, sizes: tuple[Ints, Ints], flags: Bytes, band: Ints) -> int:
     """List the blocks near an outline. The band is narrower in a thin object, to leave a core."""
-    (width, _, before, state, _), (area, perimeter) = blocks, sizes
+    (width, _, before, is_open, _), (area, perimeter) = blocks, sizes
     for block in range(width, before.size):
         own = before[block]
         flags[block] = (own != before[block - 1]) | (own != before[block - width])
@@ -101,12 +100,11 @@ def _open_band(blocks: _Blocks, sizes: tuple[Ints, Ints], flags: Bytes, band: In
                         perimeter[own] += not is_measured
                         reach = is_measured * min((area[own] - 1) // perimeter[own], _REACH)
                         _open_side(blocks, start, inwards, reach)
-    state[:width] = state[before.size - width :] = _FIXED
+    for block in range(width):
+        is_open[block] = is_open[before.size - 1 - block] = False
     for first in range(0, before.size, width):
-        state[first] = state[first + width - 1] = _FIXED
-    for block in range(before.size):
-        flags[block] = state[block] != _FIXED
-    return list_flagged(flags, signed(0), band, signed(0))
+        is_open[first] = is_open[first + width - 1] = False
+    return list_flagged(is_open, signed(0), band, signed(0))
 
 
 @helper
@@ -114,81 +112,68 @@ def _open_side(blocks: _Blocks, start: int, step: int, reach: int) -> None:
     for block in range(start, start + reach * step, step):
         if not 0 <= block < blocks.before.size or blocks.before[block] != blocks.before[start]:
             break
-        blocks.state[block] = _OPEN
+        blocks.is_open[block] = True
 
 
 @helper
-def _place_of(block: int, width: int) -> tuple[int, int]:
-    row, column = divmod(np.uint32(block), np.uint32(width))
-    return signed(row), signed(column)
-
-
-@helper
-def _color_change(flood: _Flood, row: int, column: int, down: int, across: int) -> int:
-    (factor, top, left), change = flood.reduction, 0
-    y, x = top + row * factor, left + column * factor
-    for channel in range(3):
-        other = signed(flood.color[y + down * factor, x + across * factor, channel])
-        change = max(change, abs(signed(flood.color[y, x, channel]) - other))
-    return min(change, _LEVELS - 1)
-
-
-@helper
-def _offer(blocks: _Blocks, flood: _Flood, block: int, source: int, level: int, used: int) -> int:
-    """Queue a block, unless it waits at a level as low. Gives the number of entries then used."""
-    if level + 1 >= blocks.state[block]:
-        return used
-    is_own = blocks.before[block] == blocks.before[source]
-    blocks.state[block], blocks.source[block] = level + 1, block if is_own else source
-    flood.following[flood.last[level]], flood.following[used] = used, 0
-    flood.block[used], flood.last[level] = block, used
-    return used + 1
+def _corner_of(block: int, width: int, reduction: Reduction) -> tuple[int, int]:
+    (row, column), (factor, top, left) = divmod(np.uint32(block), np.uint32(width)), reduction
+    return top + signed(row) * factor, left + signed(column) * factor
 
 
 @kernel
-def _flood(blocks: _Blocks, band: Ints, flood: _Flood) -> None:
-    (width, inverse, _, state, source), used, lowest = blocks, signed(_LEVELS), signed(0)
-    for level in range(_LEVELS):
-        flood.last[level], flood.following[level] = level, 0
+def _measure_steps(
+    color: ColorImage, reduction: Reduction, width: int, band: Ints, lengths: _Lengths
+) -> None:
+    values, across = color.reshape(-1), 3 * reduction.factor
+    down = across * color.shape[1]
     for i in range(band.size):
-        block = signed(band[i])
-        row, column = _place_of(block, width)
-        for down, across in _STEPS:
-            other = block + down * width + across
-            if state[other] == _FIXED and inverse[other] > 0:  # a hole may lie on either side
-                level = _color_change(flood, row, column, down, across)
-                used = _offer(blocks, flood, block, other, level, used)
-    while lowest < _LEVELS:
-        entry = flood.following[lowest]
-        if entry == 0:
-            lowest += 1
-            continue
-        block, flood.following[lowest] = signed(flood.block[entry]), flood.following[entry]
-        if flood.following[entry] == 0:
-            flood.last[lowest] = lowest
-        if state[block] == _FIXED:
-            continue
-        state[block] = _FIXED
-        row, column = _place_of(block, width)
-        for down, across in _STEPS:
-            other = block + down * width + across
-            if state[other] != _FIXED:
-                level = _color_change(flood, row, column, down, across)
-                used = _offer(blocks, flood, other, signed(source[block]), level, used)
-                lowest = min(lowest, level)
+        y, x = _corner_of(signed(band[i]), width, reduction)
+        at = 3 * (y * color.shape[1] + x)
+        left, up = _length(values, at, -across), _length(values, at, -down)
+        right, below = _length(values, at, across), _length(values, at, down)
+        lengths[i, 0], lengths[i, 1], lengths[i, 2], lengths[i, 3] = left, up, right, below
+
+
+@helper
+def _length(values: Bytes, at: int, step: int) -> int:
+    change = 0
+    for channel in range(3):
+        change += (signed(values[at + channel]) - values[at + step + channel]) ** 2
+    return 1 + min(change // 12, _LONGEST)
+
+
+@helper
+def _start_at(blocks: _Blocks, block: int) -> int:
+    return signed(blocks.before[block]) << _LABEL | signed(bits_of(blocks.inverse[block]))
+
+
+@kernel
+def _find_paths(blocks: _Blocks, band: Ints, lengths: _Lengths) -> None:
+    width, inverse, before, is_open, paths = blocks
+    for block in range(paths.size):
+        is_start = (is_open[block] == 0) & (inverse[block] > 0)  # a hole may lie on either side
+        paths[block] = _start_at(blocks, block) if is_start else _NO_PATH
+    for k, first, sign in ((0, signed(0), 1), (2, band.size - 1, -1)):  # forwards, then backwards
+        for j in range(band.size):
+            i = first + sign * j
+            block = signed(band[i])
+            along = paths[block - sign] + (signed(lengths[i, k]) << _LENGTH)
+            across = paths[block - sign * width] + (signed(lengths[i, k + 1]) << _LENGTH)
+            path = min(paths[block], along, across)
+            is_own = np.uint16(path >> _LABEL) == before[block]
+            paths[block] = path >> _LENGTH << _LENGTH | _start_at(blocks, block) if is_own else path
 
 
 @kernel
 def _repaint(
     blocks: _Blocks, band: Ints, reduction: Reduction, inverse: FloatImage, objects: LabelImage
 ) -> None:
-    factor, top, left = reduction
     for block in band:
-        source = blocks.source[block]
-        if blocks.state[block] != _FIXED or source == block or blocks.inverse[block] == 0:
-            continue
-        (row, column), own = _place_of(signed(block), blocks.width), blocks.inverse[source]
-        for y in range(top + row * factor, top + (row + 1) * factor):
-            for x in range(left + column * factor, left + (column + 1) * factor):
-                is_on = abs(inverse[y, x] - own) < _SAME_DEPTH * own
-                objects[y, x] = blocks.before[source] * is_on
+        path = blocks.paths[block]
+        label, own = np.uint16(path >> _LABEL), np.int32(path).view(np.float32)
+        if label != blocks.before[block] and path < _NO_PATH and blocks.inverse[block] > 0:
+            top, left = _corner_of(signed(block), blocks.width, reduction)
+            for y in range(top, top + reduction.factor):
+                for x in range(left, left + reduction.factor):
+                    objects[y, x] = label * (abs(inverse[y, x] - own) < _SAME_DEPTH * own)
