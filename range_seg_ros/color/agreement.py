@@ -10,10 +10,10 @@ from range_seg_ros.kernels.numbers import sample_position
 _SAMPLES = 160  # boundary pixels
 _FEWEST = 40  # with fewer, nothing speaks against the picture
 _REACH = 0.008  # radians to either side of a boundary at which colours are compared
-_ASIDE = (
-    3  # times as far the picture is shifted, in eight directions, to see if it then fits better
-)
-_LEAD = 1.03  # times the contrast of the best such shift, which the boundaries must have
+_ASIDE = 3  # times as far the picture is shifted, in eight directions, to see how it fits by chance
+# The boundaries need so many times the contrast of the best such shift, or else of their mean,
+# since a straight outline fits as well when it is shifted along itself.
+_LEAD = 1.03, 1.2
 _STRONG = 90  # levels, summed over the channels; no place counts for more
 _DIMMEST = 6.0  # levels by which places in a picture differ on average, at least
 
@@ -46,7 +46,7 @@ def _agrees(color: ColorImage, marked: Ints, reach: int) -> bool:
     for i in range(count):
         y, x = sample_position(i, count, height, width)
         variety += _change(color, y, x, height - 1 - y, width - 1 - x)
-    on = best_aside = 0
+    on = aside = best = 0
     for down in range(-1, 2):
         for across in range(-1, 2):
             total = 0
@@ -54,5 +54,9 @@ def _agrees(color: ColorImage, marked: Ints, reach: int) -> bool:
                 row, column = divmod(np.uint32(place), np.uint32(width))
                 y, x = signed(row) + down * _ASIDE * reach, signed(column) + across * _ASIDE * reach
                 total += _contrast(color, y, x, reach)
-            on, best_aside = (on, max(best_aside, total)) if down or across else (total, best_aside)
-    return variety > _DIMMEST * count and (marked.size < _FEWEST or on > _LEAD * best_aside)
+            if down or across:
+                aside, best = aside + total, max(best, total)
+            else:
+                on = total
+    fits = on > min(_LEAD[0] * best, _LEAD[1] * aside / 8)
+    return variety > _DIMMEST * count and (marked.size < _FEWEST or fits)

@@ -1,4 +1,4 @@
-"""Holes in the depth of a large plane at which the picture is dark: things that return no light.
+"""Holes in the depth of a large plane that are dark or of another hue: things that return no light.
 
 Such a hole is given a depth just before its plane, and is then judged like any flat thing.
 """
@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from range_seg_ros.color.flooding import LARGE, Search, flood
-from range_seg_ros.color.tones import Tones
+from range_seg_ros.color.tones import Tone, Tones, hue_distance, tone_at
 from range_seg_ros.kernels.arrays import CellBytes, CellInts, LabelImage, Records, Transform
 from range_seg_ros.kernels.compiled import helper, kernel, signed
 from range_seg_ros.kernels.records import copied
+from range_seg_ros.kernels.vectors import plus, scaled
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid
 from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.sensing.resolution import sampled
@@ -19,10 +20,11 @@ from range_seg_ros.surfaces.facets import Facets
 from range_seg_ros.surfaces.regions import Regions, size_of
 from range_seg_ros.surfaces.view import View
 
-_CELLS = (6, 0.08)  # the fewest cells of such a hole, and the greatest share of all
+_CELLS = (3, 0.08)  # the fewest cells of such a hole, and the greatest share of all
 _ENCLOSED = 0.75  # share of its rim that the plane must have; a thing's shadow has about half
 _DARKER = 1.0  # octaves of light under the rim's
-_DARK_SHARE = 0.3  # of its cells
+_OTHER_HUE = 0.5  # octaves from the rim's, and from the white of glare
+_UNLIKE = 0.3  # share of its cells that must be either
 _RISE = 3.0  # deviations by which it is taken to stand over the plane
 _HOLE, _SEEN = 1, 2
 
@@ -100,11 +102,13 @@ def _find_holes(
         count = flood(search, seed, signed(_SEEN), False)
         if not _CELLS[0] <= count <= _CELLS[1] * total:
             continue
-        plane, light = _enclosing(search, count, table, tones)
-        dark = 0
+        plane, rim = _enclosing(search, count, table, tones)
+        unlike = 0
         for i in range(count):
-            dark += tones.light[queue[i]] < light - _DARKER
-        if plane and size_of(table[plane]) > LARGE * total and dark > _DARK_SHARE * count:
+            own = tone_at(tones, signed(queue[i]))
+            has_hue = min(hue_distance(own, rim), abs(own[1]) + abs(own[2])) > _OTHER_HUE
+            unlike += has_hue or own[0] < rim[0] - _DARKER
+        if plane and size_of(table[plane]) > LARGE * total and unlike > _UNLIKE * count:
             found = True
             for i in range(count):
                 for step in (0, -1, 1, -grid.stride, grid.stride):  # and the hole's own rim
@@ -114,10 +118,10 @@ def _find_holes(
 
 
 @helper
-def _enclosing(search: Search, count: int, table: Records, tones: Tones) -> tuple[int, float]:
-    """The flat facet round the queued cells, or 0, and its light there."""
+def _enclosing(search: Search, count: int, table: Records, tones: Tones) -> tuple[int, Tone]:
+    """The flat facet round the queued cells, or 0, and its colour there."""
     owner, state, queue, stride = search
-    plane, rim, on_plane, light = signed(0), 0, 0, 0.0
+    plane, rim, on_plane, tone = signed(0), 0, 0, (0.0, 0.0, 0.0)
     for counting in (False, True):  # the first pass finds the largest facet on the rim
         for i in range(count):
             for step in (-1, 1, -stride, stride):
@@ -128,6 +132,6 @@ def _enclosing(search: Search, count: int, table: Records, tones: Tones) -> tupl
                         plane = signed(owner[cell])
                     is_on = counting and owner[cell] == plane
                     rim, on_plane = rim + counting, on_plane + is_on
-                    light += is_on * tones.light[cell]
+                    tone = plus(tone, is_on * 1.0, tone_at(tones, signed(cell)))
     is_host = on_plane > _ENCLOSED * rim and not table[plane].curved
-    return plane * is_host, light / max(on_plane, 1)
+    return plane * is_host, scaled(1 / max(on_plane, 1), tone)

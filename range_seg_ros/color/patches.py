@@ -15,7 +15,7 @@ from range_seg_ros.color.tones import (
     tone_of,
 )
 from range_seg_ros.graph.records import PATCH_SUMS
-from range_seg_ros.kernels.arrays import ColorImage, Floats, Ints, Record, Records
+from range_seg_ros.kernels.arrays import CellInts, ColorImage, Floats, Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel, signed, single
 from range_seg_ros.kernels.forest import forest
 from range_seg_ros.kernels.records import copied
@@ -49,21 +49,32 @@ def cut_patches(
     view: View, colors: tuple[ColorImage, ColorImage], tones: Tones, facets: Facets
 ) -> Pieces:
     """`colors` are the picture on the caller's pixels, and on the working ones."""
-    grid, (owner, table) = view.cell_map.grid, facets.regions
+    grid, table = view.cell_map.grid, facets.regions.table
+    owner = _with_free_cells(grid, facets)
     panels = find_panels(colors[0], view.reduction, grid, facets.regions)
     undivided = np.where(np.isin(owner, panels.hosts), 0, owner) if len(panels.hosts) else owner
     blobs, count = find_blobs(grid, Regions(undivided, table), tones)
     longer = copied(table, count + len(panels.hosts))
     looks = np.zeros(len(longer) - len(table), PATCH_SUMS)
-    pieces = Pieces(Facets(facets.image.copy(), Regions(owner, longer)), forest(len(longer)), looks)
+    image = facets.image.copy()
+    pieces = Pieces(Facets(image, Regions(owner, longer)), forest(len(longer)), looks)
     pixels, contrasts = (
         pixels_of(view.working, view.cell_map.noise),
         np.empty(CELL_PIXELS, np.float32),
     )
     _cut_blobs(colors[1], pixels, view.cell_map, (tones, blobs, contrasts), len(table), pieces)
+    pieces = pieces._replace(facets=Facets(image, Regions(facets.regions.owner, longer)))
     _cut_panels(pixels, grid, panels, pieces)
     _finish(blobs.limits, pieces)
     return pieces
+
+
+def _with_free_cells(grid: Grid, facets: Facets) -> CellInts:
+    """A thin thing unsettles the cells that it lies in, though their pixels go to the plane."""
+    owner, middles = facets.regions.owner.copy(), facets.image[CELL // 2 :: CELL, CELL // 2 :: CELL]
+    cells = owner[grid.first : grid.end].reshape(grid.rows, -1)[: len(middles), : middles.shape[1]]
+    cells += middles * (cells == 0)
+    return owner
 
 
 @kernel

@@ -63,6 +63,20 @@ def test_glare_and_a_masked_arm_are_no_things():
     assert len(Pipeline().process(depth, CAMERA, color=dark_scene(shade=255)[1]).object_list) == 1
 
 
+def test_a_coloured_thing_that_returns_no_depth_is_found():
+    depth, color, thing = dark_scene()
+    color[thing] = 90, 170, 250
+    found = Pipeline().process(depth, CAMERA, color=color).objects
+    assert (found[thing] > 0).mean() > 0.9
+
+
+def test_a_picture_is_used_though_its_only_outline_is_straight():
+    depth, truth = from_above(CAMERA, 1.0, [(-0.2, 0, 0.13, 0.016, 0.002)], 0.003)
+    color = np.array([(200, 170, 140), (20, 40, 160)])[truth]
+    depth[:, 500:], color[:, 500:] = depth[:, 500:] + 0.7, 90  # the table's edge
+    assert (Pipeline().process(depth, CAMERA, color=grainy(color)).objects[truth > 0]).mean() > 0.9
+
+
 def test_flush_cartons_are_parted_by_the_dark_gaps_between_them():
     tops = [(0.3 * x, 0.2 * y, 0.3, 0.2, 0.25) for x in (-1, 0, 1) for y in (-0.5, 0.5)]
     depth, truth = from_above(CAMERA, 1.8, tops, 0.002)
