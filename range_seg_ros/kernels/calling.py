@@ -11,6 +11,7 @@ class FixedKernel(CPUDispatcher):
     """It must always get the types of its first call: dtypes, contiguity and writability alike.
 
     The tests turn `checks_types` on, and so do bounds checks. Other types are then an error.
+    No compiled function may call it.
     """
 
     checks_types = bool(config.BOUNDSCHECK)
@@ -22,6 +23,9 @@ class FixedKernel(CPUDispatcher):
         result = super().__call__(*arguments)
         if len(self.overloads) > 1:
             raise TypeError(f"{self.py_func.__name__} is no flexible_kernel: {self.signatures}")
+        compiled = self.overloads[self.signatures[0]]
+        # Only a compiled caller would need its LLVM code, and all of that takes 30 MB.
+        compiled.library._shared_module = None
         if not self.checks_types:
-            self._entry = self.overloads[self.signatures[0]].entry_point
+            self._entry = compiled.entry_point
         return result
