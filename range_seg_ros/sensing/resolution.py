@@ -30,6 +30,7 @@ _DENSEST = 0.6  # share of pixels with depth, above which cells can be fitted as
 _SCATTERED = 0.5  # share of the measured pixels that have a hole to their right or below
 _SAME_SURFACE = 0.04  # share of the depth, per pixel of the factor, within which a label passes on
 _SAME_BLOCK = 0.02  # share of the depth; any block holds about four real samples at most
+_STRAY = 3.0  # a pixel so many times as near as the rest of its block is left out
 _SMALLEST_HALVED = 300_000  # pixels
 _USUAL_FOCAL = 600.0  # pixels; a longer lens than this needs less growth to be oversampled
 _OVERSAMPLED = 0.5  # the growth of the noise from 16 to 32 pixels from which it is
@@ -188,15 +189,18 @@ def _reduce_by(factor: int, inverse: FloatImage, reduction: Reduction, small: Fl
     for row in range(small.shape[0]):
         for column in range(small.shape[1]):
             top, left = reduction.top + row * factor, reduction.left + column * factor
-            nearest = total = count = single(0)
+            nearest = next_nearest = total = count = single(0)
             for j in range(factor):
                 for i in range(factor):
                     w = inverse[top + j, left + i]
-                    nearest = w if w > nearest else nearest
+                    lower, nearest = (nearest, w) if w > nearest else (w, nearest)
+                    next_nearest = lower if lower > next_nearest else next_nearest
+            is_stray = (nearest > single(_STRAY) * next_nearest) & (next_nearest > 0)
+            nearest = next_nearest if is_stray else nearest
             for j in range(factor):
                 for i in range(factor):
                     w = inverse[top + j, left + i]
-                    counts = single(w >= nearest * single(1 - _SAME_BLOCK))
+                    counts = single((w >= nearest * single(1 - _SAME_BLOCK)) & (w <= nearest))
                     total, count = total + counts * (w - nearest), count + counts
             small[row, column] = nearest + total / count
 

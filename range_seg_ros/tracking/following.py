@@ -127,11 +127,8 @@ def _guide(
 
 def _has_news(key: KeyFrame, moment: Moment, samples: Samples, mixture: Mixture) -> bool:
     cell_map, size = moment.view.cell_map, samples.facet.size
-    levels, unexplained = (
-        (key.view.cell_map.normals.level, cell_map.normals.level),
-        cleared_flags(size),
-    )
-    free = np.empty(size, np.int32)
+    levels = key.view.cell_map.normals.level, cell_map.normals.level
+    free, unexplained = np.empty(size, np.int32), cleared_flags(size)
     flagged, unseen = _flag_unexplained(
         samples.facet, levels, moment.recall.place, free, unexplained
     )

@@ -9,6 +9,7 @@ from plain_scenes import BOX, CAMERA, X, Y, box_before_wall, noisy
 
 from range_seg_ros import Camera, Pipeline
 from range_seg_ros.evaluation import hoover
+from range_seg_ros.evaluation.folder import read_sample
 from range_seg_ros.evaluation.rendering import render, tabletop
 
 KINECT_LENS = (0.51, -2.7, 0.0, 0.0, 1.6, 0.39, -2.5, 1.5)  # a rational model, strongly bent
@@ -108,6 +109,15 @@ def test_one_stray_pixel_changes_nothing_away_from_it(sensor):
         depth = sample.depth.copy()
         depth[v, u] = 0.1 / sample.camera.depth_scale
         assert faces_found(before, process(depth, sample.camera).labels) == 1
+
+
+def test_nor_does_it_in_a_real_frame_that_is_halved(data):
+    sample = read_sample(data / "cameras" / "realsense_848.depth.png")
+    before = process(sample.depth, sample.camera).labels
+    for pixel in (245, 228), (266, 28), (23, 71), (192, 667):
+        depth = sample.depth.copy()
+        depth[pixel] = 100
+        assert faces_found(before, process(depth, sample.camera).labels, least=1000) == 1
 
 
 @pytest.mark.parametrize(("near", "far"), [(0.5, 5.0), (0.2, 1.0), (1.0, 60.0)])
