@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from plain_scenes import CAMERA, box_before_wall
+from plain_scenes import BOX, CAMERA, box_before_wall
 
 from range_seg_ros import Camera, Config, Pipeline
 from range_seg_ros.evaluation.rendering import orbit, render, tabletop
@@ -140,6 +140,15 @@ def test_any_array_gives_a_consistent_result(seed, method):
         assert (table["offset"] >= 0).all()
         assert set(result.surfaces.outlines) <= set(labels)
         assert len(result.object_list) == np.count_nonzero(np.unique(result.objects))
+
+
+@pytest.mark.parametrize("cut", range(4))
+def test_any_array_may_end_within_a_cell_and_within_a_colored_patch(cut):
+    depth = box_before_wall()[: 240 - cut, : 320 - cut]
+    color = np.full((*depth.shape, 3), (200, 170, 140), np.uint8)
+    color[BOX], color[-30:, -30:] = (30, 150, 40), (20, 40, 160)
+    result = Pipeline().process(depth, CAMERA, color=color)
+    assert np.array_equal(result.labels, Pipeline().process(depth, CAMERA).labels)
 
 
 def test_more_surfaces_than_there_are_ids_keeps_the_largest():

@@ -71,7 +71,9 @@ def cut_patches(
 
 def _with_free_cells(grid: Grid, facets: Facets) -> CellInts:
     """A thin thing unsettles the cells that it lies in, though their pixels go to the plane."""
-    owner, middles = facets.regions.owner.copy(), facets.image[CELL // 2 :: CELL, CELL // 2 :: CELL]
+    # Cells that reach past the image's edge stay free.
+    owner = facets.regions.owner.copy()
+    middles = facets.image[CELL // 2 : -1 : CELL, CELL // 2 : -1 : CELL]
     cells = owner[grid.first : grid.end].reshape(grid.rows, -1)[: len(middles), : middles.shape[1]]
     cells += middles * (cells == 0)
     return owner
