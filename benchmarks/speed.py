@@ -114,9 +114,8 @@ def by_size() -> Rows:
     yield ["Size", "Job, ms", "ns a pixel", "Peak bytes a pixel", *(f"+ {n}" for n in OUTPUTS)]
     for size in SIZES:
         frames, pixels = rendered(size), size[0] * size[1]
-        alone, *extras = (
-            np.median(milliseconds(frames, False, job(names))) for names in [(), *zip(OUTPUTS)]
-        )
+        jobs = map(job, [(), *zip(OUTPUTS)])
+        alone, *extras = np.median(milliseconds(frames, False, *jobs), axis=1)
         tracemalloc.start()
         run = job()
         tracemalloc.reset_peak()

@@ -16,14 +16,14 @@ LOWER_IS_BETTER = {"pieces", "boundary_thickness", "normal_error", "radius_error
 # The worst that each score may be. A name of one word is a reference set, which may be absent.
 FLOORS = {
     "household": {
-        "whole": 0.77, "real": 0.8, "purity": 0.93, "pieces": 3, "outline_marked": 0.98,
+        "whole": 0.82, "real": 0.82, "purity": 0.935, "pieces": 3, "outline_marked": 0.98,
         "sound_boxes": 0.99,
     },
     "hots": {"whole": 0.62, "real": 0.89},
     "bins": {"on_contents": 0.95, "contents_covered": 0.955, "sound_boxes": 0.99},
     "abw": {"surfaces_correct": 0.915},
     "tables": {"worst_table": 0.99},
-    "osd": {"purity": 0.99, "pieces": 2.5, "object_f": 0.98, "whole": 0.99, "real": 0.91},
+    "osd": {"purity": 0.99, "pieces": 2.5, "object_f": 0.98, "whole": 0.99, "real": 0.93},
     "middlebury": {"boundary_f": 0.7},
     "models": {"boundary_f": 0.96},
     "sequence": {"surface_ids_kept": 0.965, "object_ids_kept": 0.95},
@@ -74,8 +74,8 @@ FLOORS = {
     "orbit tof": {"surface_ids_kept": 0.99, "object_ids_kept": 0.99},
 }  # fmt: skip
 WITH_COLOR = {
-    "household": {"whole": 0.85, "real": 0.83},
-    "hots": {"whole": 0.75, "real": 0.79},
+    "household": {"whole": 0.9, "real": 0.88},
+    "hots": {"whole": 0.76, "real": 0.82},
     "osd": {"whole": 0.99, "real": 0.93},
     "pallet": {"whole": 10 / 12},
 }

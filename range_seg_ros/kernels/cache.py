@@ -19,9 +19,9 @@ from range_seg_ros.kernels.fingerprint import fingerprint
 
 Dispatcher = TypeVar("Dispatcher")
 
-_ONCE = "Compiling kernels for this machine. This takes about a minute, once."
+_ONCE = "Compiling kernels for this machine. This takes a minute or two, once."
 _EVERY_TIME = (
-    "Compiling kernels, which takes about a minute. There is no folder to keep them in: "
+    "Compiling kernels, which takes a minute or two. There is no folder to keep them in: "
     "set NUMBA_CACHE_DIR to a writable one, or this happens at every start."
 )
 _DIGEST_BYTES = 32
