@@ -23,7 +23,6 @@ from range_seg_ros.scene.objects import (
     list_objects,
     moves_outlines,
     paint_objects,
-    pixels_of_parts,
 )
 from range_seg_ros.scene.outlines import Outline, plane_outlines
 from range_seg_ros.scene.points import measured_points
@@ -218,7 +217,7 @@ class Result:
         """The objects with their surfaces, supports and boxes, largest first."""
         found = self._objects.get()
         is_moved = moves_outlines(self._view, found)
-        return list_objects(found, self._painted.pixels if is_moved else pixels_of_parts(found))
+        return list_objects(found, self._painted.pixels if is_moved else None)
 
     @cached_property
     def changes(self) -> ByteImage:

@@ -24,7 +24,7 @@ class FixedKernel(CPUDispatcher):
         if len(self.overloads) > 1:
             raise TypeError(f"{self.py_func.__name__} is no flexible_kernel: {self.signatures}")
         compiled = self.overloads[self.signatures[0]]
-        # Only a compiled caller would need its LLVM code, and all of that takes 30 MB.
+        # Only a compiled caller would need its LLVM code, and all of that takes over 40 MB.
         compiled.library._shared_module = None
         if not self.checks_types:
             self._entry = compiled.entry_point

@@ -23,7 +23,7 @@ from range_seg_ros.kernels.vectors import (
 )
 from range_seg_ros.objects.clouds import Clouds
 from range_seg_ros.objects.records import BOX
-from range_seg_ros.objects.spans import Cloud, perimeter, span, tightest_turn
+from range_seg_ros.objects.spans import Cloud, longer_way, perimeter, span, tightest_turn
 from range_seg_ros.surfaces.patches import CYLINDER, SPHERE
 
 THINNEST = 0.003  # metres
@@ -128,8 +128,7 @@ def _fit_box(cloud: Cloud, z: Vector, hint: Record, most: float, box: Record) ->
             x = cross(z, x)
         x = x if dot(x, held) > 0 else scaled(-1.0, x)
     else:
-        (low, high), (other_low, other_high) = span(cloud, x), span(cloud, cross(z, x))
-        x = x if high - low >= other_high - other_low else cross(z, x)
+        x = longer_way(cloud, x, cross(z, x))
         x = x if x[0] >= 0 else scaled(-1.0, x)
     y = cross(z, x)
     (x0, x1), (y0, y1), (z0, z1) = _extent(cloud, x), _extent(cloud, y), _extent(cloud, z)

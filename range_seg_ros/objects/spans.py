@@ -43,6 +43,13 @@ def tightest_turn(cloud: Cloud, x: Vector, y: Vector) -> tuple[Vector, float]:
 
 
 @helper
+def longer_way(cloud: Cloud, one: Vector, other: Vector) -> Vector:
+    """Of two directions, the one along which the points reach farther."""
+    (low, high), (other_low, other_high) = span(cloud, one), span(cloud, other)
+    return one if high - low >= other_high - other_low else other
+
+
+@helper
 def perimeter(cloud: Cloud, along: Vector, across: Vector) -> float:
     one, other = span(cloud, along), span(cloud, across)
     return one[1] - one[0] + other[1] - other[0]

@@ -34,17 +34,18 @@ class SceneObject:
 
 class Painted(NamedTuple):
     image: LabelImage
-    pixels: Ints  # for each thing
+    pixels: Ints | None  # for each thing, if colour has moved the outlines
 
 
 def paint_objects(view: View, pieces: LabelImage, found: FoundObjects) -> Painted:
     ids = found.ids[found.things.thing_of] * (found.parts.pixels > 0)
     ids, dark = ids[found.parts.part_of], found.parts.unmeasured
-    image, count = repainted(pieces, ids), int(found.ids.max()) + 1
+    image = repainted(pieces, ids)
     if len(dark):
         image[dark["row"], dark["column"]] = ids[dark["piece"]]
     if view.given.color is None or not moves_outlines(view, found):
-        return Painted(image, pixels_of_parts(found))
+        return Painted(image, None)
+    count = int(found.ids.max()) + 1
     place_outlines(view, view.given.color, image, count)
     return Painted(image, count_pixels(image, count)[found.ids])
 
@@ -54,13 +55,8 @@ def moves_outlines(view: View, found: FoundObjects) -> bool:
     return found.things.by_color and view.reduction.factor > 1
 
 
-def pixels_of_parts(found: FoundObjects) -> Ints:
-    """For each thing, before colour has moved its outline."""
-    return np.bincount(found.things.thing_of, found.parts.pixels, len(found.ids)).astype(np.int32)
-
-
-def list_objects(found: FoundObjects, pixels: Ints) -> list[SceneObject]:
-    """Largest first."""
+def list_objects(found: FoundObjects, pixels: Ints | None) -> list[SceneObject]:
+    """Largest first. Without `pixels`, each thing has those of its parts."""
     parts, things, tracks, ids = found.parts, found.things, found.things.tracks, found.ids.tolist()
     surfaces: list[dict[int, None]] = [{} for _ in ids]
     order = largest_first(parts.pixels)[: np.count_nonzero(parts.pixels)]
@@ -74,6 +70,8 @@ def list_objects(found: FoundObjects, pixels: Ints) -> list[SceneObject]:
         if ids[upper] and ids[lower]:
             below[upper].append(ids[lower])
             above[lower].append(ids[upper])
+    if pixels is None:
+        pixels = np.bincount(things.thing_of, parts.pixels, len(ids)).astype(np.int32)
     box, seen = tracks["box"], set(parts.surface_ids.tolist())
     columns = zip(
         ids,

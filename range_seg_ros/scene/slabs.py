@@ -17,7 +17,7 @@ from range_seg_ros.kernels.vectors import (
     vector,
 )
 from range_seg_ros.objects.records import BOX
-from range_seg_ros.objects.spans import Cloud, span, tightest_turn
+from range_seg_ros.objects.spans import Cloud, longer_way, span, tightest_turn
 from range_seg_ros.scene.runs import Runs
 from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.sensing.rays import Rays
@@ -42,7 +42,7 @@ def slab_boxes(observation: Observation, runs: Runs, table: Records, up: Doubles
 
 @helper
 def _is_on_slab(run: Record, table: Records) -> bool:
-    return run.surface > 0 and _SUPPORT <= table[run.surface - 1].role <= _WALL
+    return run.surface > 0 and table[run.surface - 1].role in (_SUPPORT, _WALL)
 
 
 @kernel
@@ -79,8 +79,7 @@ def _fit_slab(surface: Record, ends: Cloud, up: Vector, box: Record) -> None:
         x = unit(cross(up, z))
     else:
         x, _ = tightest_turn(ends, square_to(z), cross(z, square_to(z)))
-        (low, high), (other_low, other_high) = span(ends, x), span(ends, cross(z, x))
-        x = x if high - low >= other_high - other_low else cross(z, x)
+        x = longer_way(ends, x, cross(z, x))
     y = cross(z, x)
     (x0, x1), (y0, y1) = span(ends, x), span(ends, y)
     z0, z1 = (0.0, 0.0) if surface.kind == PLANE else span(ends, z)
