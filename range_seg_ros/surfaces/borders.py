@@ -24,6 +24,9 @@ from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, inverse_on, size_of
 
 _AMBIGUOUS = 2.5  # deviations between two surfaces under which depth cannot tell them apart
+# Real walls and floors wave by more than that, while their crease is sure. The band grows with the
+# root of the smaller plane's cells from this many on, up to so many deviations, and so many pixels.
+_SURE_CELLS, _WIDEST_GAP, _WIDEST_BAND = 20.0, 10.0, 20.0
 _DISTINCT = 1.0  # deviations between them at the smaller one's middle that make a crease
 _MOST_CANDIDATES = 4
 _DOWN, _ACROSS = np.indices((CELL, CELL), np.float32) - np.float32((CELL - 1) / 2)
@@ -105,6 +108,15 @@ def _crease_side(one: Record, other: Record, sigma: Scalar) -> float:
 
 
 @helper
+def _crease_band(one: Record, other: Record, sigma: Scalar, pitch: float) -> float:
+    """The gap between two surfaces up to which their crease decides, and not a pixel's depth."""
+    sure = _AMBIGUOUS * np.sqrt(min(size_of(one), size_of(other)) / _SURE_CELLS) * sigma
+    # Planes that are a step apart never cross.
+    near = _WIDEST_BAND * pitch * np.sqrt((one.a - other.a) ** 2 + (one.b - other.b) ** 2)
+    return max(0.0 if one.curved or other.curved else min(sure, near), _AMBIGUOUS * sigma)
+
+
+@helper
 def _list_candidates(
     owner: CellInts, cell: int, stride: int, measured: int, nearby: _Nearby
 ) -> int:
@@ -140,11 +152,13 @@ def _choose(
         off, gap = magnitude(w - depth), depth - held
         lead = least - off
         # Where two surfaces nearly meet, the line where they cross is surer than a noisy pixel.
-        doubtful = magnitude(gap) < _AMBIGUOUS * sigma
+        doubtful = magnitude(gap) < _WIDEST_GAP * sigma
         for j in range(k if as_bits(doubtful) else 0):
+            other = regions.table[nearby.region[j]]
             pair = doubtful & (magnitude(best - nearby.region[j]) < 0.5)
+            pair = pair & (magnitude(gap) < _crease_band(region, other, sigma, grid.pitch))
             if as_bits(pair):
-                side = _crease_side(region, regions.table[nearby.region[j]], sigma)
+                side = _crease_side(region, other, sigma)
                 lead, close = where(pair, gap * side, lead), close | pair
         wins = spread(0) < lead
         best, held = where(wins, nearby.region[k], best), where(wins, depth, held)
