@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.kernels.arrays import Bytes, CellInts, FloatImage, Ints, LabelImage, Record
+from range_seg_ros.kernels.arrays import Bytes, CellInts, FloatImage, Ints, LabelImage, Records
 from range_seg_ros.kernels.blocks import lowest_bit
 from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
@@ -20,14 +20,10 @@ from range_seg_ros.kernels.lanes import (
 from range_seg_ros.sensing.cells import Cells
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid, corner_of
 from range_seg_ros.sensing.noise import patch_noise
+from range_seg_ros.surfaces.creases import band_of, crease_of, no_creases, side_of
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.regions import Regions, inverse_on, size_of
+from range_seg_ros.surfaces.regions import Regions, inverse_on
 
-_AMBIGUOUS = 2.5  # deviations between two surfaces under which depth cannot tell them apart
-# Real walls and floors wave by more than that, while their crease is sure. The band grows with the
-# root of the smaller plane's cells from this many on, up to so many deviations, and so many pixels.
-_SURE_CELLS, _WIDEST_GAP, _WIDEST_BAND = 20.0, 10.0, 20.0
-_DISTINCT = 1.0  # deviations between them at the smaller one's middle that make a crease
 _MOST_CANDIDATES = 4
 _DOWN, _ACROSS = np.indices((CELL, CELL), np.float32) - np.float32((CELL - 1) / 2)
 # As bits, all of a cell's pixels, then the half or quarter of them that faces each neighbour.
@@ -40,6 +36,7 @@ class _Nearby(NamedTuple):
 
     region: Ints
     cell: Ints  # one of each region's
+    creases: Records
     inverse: Annotated[NDArray[np.float32], "CELL, CELL"]
     labels: Annotated[NDArray[np.uint16], "CELL, CELL"]
 
@@ -59,6 +56,7 @@ def place_borders(
     nearby = _Nearby(
         np.empty(_MOST_CANDIDATES + 1, np.int32),
         np.empty(_MOST_CANDIDATES + 1, np.int32),
+        no_creases(),
         np.zeros((CELL, CELL), np.float32),
         np.zeros((CELL, CELL), np.uint16),
     )
@@ -94,43 +92,24 @@ def _find_rims(owner: CellInts, cells: Cells, stride: int, flags: Bytes, rims: I
 
 
 @helper
-def _crease_side(one: Record, other: Record, sigma: Scalar) -> float:
-    """+1 if the pixels of `one` are those where it lies nearer, -1 if farther, 0 if they coincide.
-
-    A face lies on one side of each of its creases, so the smaller region's middle tells.
-    """
-    is_smaller = size_of(one) < size_of(other)
-    m = one.sums.moments if is_smaller else other.sums.moments
-    gap = inverse_on(one, m.x / m.n, m.y / m.n) - inverse_on(other, m.x / m.n, m.y / m.n)
-    if abs(gap) < _DISTINCT * sigma:
-        return 0.0
-    return 1.0 if (gap > 0) == is_smaller else -1.0
-
-
-@helper
-def _crease_band(one: Record, other: Record, sigma: Scalar, pitch: float) -> float:
-    """The gap between two surfaces up to which their crease decides, and not a pixel's depth."""
-    sure = _AMBIGUOUS * np.sqrt(min(size_of(one), size_of(other)) / _SURE_CELLS) * sigma
-    # Planes that are a step apart never cross.
-    near = _WIDEST_BAND * pitch * np.sqrt((one.a - other.a) ** 2 + (one.b - other.b) ** 2)
-    return max(0.0 if one.curved or other.curved else min(sure, near), _AMBIGUOUS * sigma)
-
-
-@helper
 def _list_candidates(
     owner: CellInts, cell: int, stride: int, measured: int, nearby: _Nearby
 ) -> int:
     """List a cell's region, and those around it that no gap in its `measured` pixels holds off."""
     found, up, down = 0, cell - stride, cell + stride
     places = cell, cell - 1, cell + 1, up, down, up - 1, up + 1, down - 1, down + 1
+    first = second = third = np.int32(0)  # in registers, which leaves no branch to mispredict
     for k in range(len(places)):
-        place = places[k]
-        region = owner[place]
-        known = (region == 0) | (measured & _FACING[k] == 0)
-        for j in range(_MOST_CANDIDATES):  # a fixed count, which leaves no branch to mispredict
-            known |= (j < found) & (nearby.region[j] == region)
-        nearby.region[found], nearby.cell[found] = region, place
-        found += (found < _MOST_CANDIDATES) > known
+        region = np.int32(owner[places[k]] * (measured & _FACING[k] != 0))
+        is_new = (region != 0) & (region != first) & (region != second) & (region != third)
+        is_new &= found < _MOST_CANDIDATES
+        first, second, third = (
+            region if is_new else first,
+            first if is_new else second,
+            second if is_new else third,
+        )
+        nearby.region[found], nearby.cell[found] = region, places[k]
+        found += is_new
     return found
 
 
@@ -146,22 +125,19 @@ def _choose(
     best, held, least = spread(0), spread(0), spread(np.inf)
     fits = close = least < 0
     for k in range(found):
-        region, home = regions.table[nearby.region[k]], signed(nearby.cell[k])
-        sigma = patch_noise(noise, cells.mean[home])
+        own = signed(nearby.region[k])
+        region, sigma = regions.table[own], patch_noise(noise, cells.mean[nearby.cell[k]])
         depth = inverse_on(region, x, y)
         off, gap = magnitude(w - depth), depth - held
         lead = least - off
-        # Where two surfaces nearly meet, the line where they cross is surer than a noisy pixel.
-        doubtful = magnitude(gap) < _WIDEST_GAP * sigma
-        for j in range(k if as_bits(doubtful) else 0):
-            other = regions.table[nearby.region[j]]
-            pair = doubtful & (magnitude(best - nearby.region[j]) < 0.5)
-            pair = pair & (magnitude(gap) < _crease_band(region, other, sigma, grid.pitch))
-            if as_bits(pair):
-                side = _crease_side(region, other, sigma)
-                lead, close = where(pair, gap * side, lead), close | pair
+        for j in range(k):
+            other = signed(nearby.region[j])
+            crease = crease_of(nearby.creases, regions.table, own, other, grid.pitch)
+            pair = magnitude(best - other) < 0.5
+            pair = pair & (magnitude(gap) < band_of(crease, sigma))
+            lead, close = where(pair, gap * side_of(crease, sigma), lead), close | pair
         wins = spread(0) < lead
-        best, held = where(wins, nearby.region[k], best), where(wins, depth, held)
+        best, held = where(wins, own, best), where(wins, depth, held)
         least, fits = where(wins, off, least), fits | (off < region.reach * sigma)
     return where(fits & (spread(0) < w), best, 0), as_bits(close)
 
