@@ -18,6 +18,7 @@ from scipy.ndimage import gaussian_filter
 
 from range_seg_ros import Config
 from range_seg_ros.boundaries.deciding import guard, is_boundary
+from range_seg_ros.boundaries.detect import clustering_of, scales_of
 from range_seg_ros.boundaries.drawing import draw
 from range_seg_ros.boundaries.enlarging import enlarged_boundaries
 from range_seg_ros.boundaries.features import Features, measure_features
@@ -28,6 +29,7 @@ from range_seg_ros.evaluation.outline_scores import outline_marked
 from range_seg_ros.evaluation.rendering import SENSORS, render, tabletop
 from range_seg_ros.evaluation.sample import Sample
 from range_seg_ros.evaluation.tally import NOTHING
+from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.sensing.observation import read_depth
 from range_seg_ros.surfaces.view import View, Viewer
 
@@ -46,18 +48,19 @@ class Frame(NamedTuple):
 
     def mask(self, decide: Decision) -> NDArray[np.uint8]:
         working, given = self.view.working.inverse, self.view.given.inverse
-        small = draw(working, self.features, decide(self.features))
+        small = np.zeros(working.shape, np.uint8)
+        draw(working, self.features, marked_places(decide(self.features)), small)
         return enlarged_boundaries(small, working, given, self.view.reduction)
 
 
 def measured(sample: Sample) -> Frame:
     view = Viewer().look_at(read_depth(sample.depth, sample.camera, CONFIG))
-    noise = view.cell_map.noise
-    return Frame(sample, view, measure_features(view.working, noise, CONFIG.boundary_min_step))
+    noise, scales = view.cell_map.noise, scales_of(view.working, CONFIG)
+    return Frame(sample, view, measure_features(view.working.inverse, noise, scales))
 
 
 def clustering(features: Features) -> NDArray[np.bool_]:
-    return is_boundary(features, CONFIG)
+    return is_boundary(features, clustering_of(CONFIG))
 
 
 def fixed_cut(sharp: float, tallest: float) -> Decision:

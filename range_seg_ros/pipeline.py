@@ -1,32 +1,31 @@
 """From a depth image to its surfaces, occlusion boundaries and objects."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from range_seg_ros import rehearsal
 from range_seg_ros.boundaries.detect import find_boundaries
-from range_seg_ros.boundaries.enlarging import enlarged_boundaries
 from range_seg_ros.camera import Camera
 from range_seg_ros.config import Config
 from range_seg_ros.kernels.arrays import ByteImage
-from range_seg_ros.kernels.cache import NOTICE, seldom_collecting
-from range_seg_ros.kernels.painting import repainted
+from range_seg_ros.kernels.cache import COMPILING_ONCE, NOTICE, seldom_collecting
+from range_seg_ros.kernels.children import running
 from range_seg_ros.objects.parts import survey_frame
 from range_seg_ros.result import Result
-from range_seg_ros.scene.false_steps import without_false_steps
+from range_seg_ros.scene.finishing import finished
 from range_seg_ros.sensing.context import with_context
-from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.observation import Observation, read_depth
 from range_seg_ros.sensing.resolution import Reduction
 from range_seg_ros.surfaces.carrying import carried_regions
-from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.facets import Facets, facets_in, find_facets
 from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture, stepped_mixture
 from range_seg_ros.surfaces.regions import Regions
-from range_seg_ros.surfaces.table import describe
 from range_seg_ros.surfaces.view import View, Viewer, view_like, view_of
 from range_seg_ros.tracking.carrying import carried_objects
 from range_seg_ros.tracking.deferred import Deferred
@@ -85,13 +84,9 @@ class Pipeline:
             self._worker.submit(steps.get)
         surfaces, objects = self._segment(moment, key, steps, config)
 
-        nodes, block = surfaces.partition.graph.nodes, CELL_PIXELS * view.reduction.factor**2
-        rows = describe(nodes, surfaces.shapes, surfaces.pixels, surfaces.ids, block)
-        labels = repainted(surfaces.facet_image, surfaces.ids[surfaces.partition.numbers])
-        small = view.working.inverse
-        boundaries = enlarged_boundaries(steps.get(), small, given.inverse, view.reduction)
-        if config.boundary_features == "scaled":  # the published method stands alone
-            boundaries = without_false_steps(boundaries, labels, rows)
+        is_own = config.boundary_features == "scaled"  # the published method stands alone
+        inverses = view.working.inverse, given.inverse
+        labels, boundaries, rows = finished(surfaces, steps.get(), inverses, view.reduction, is_own)
         found = surfaces, objects, self._watch.follow(moment)
         return Result(view, labels, boundaries, rows, found, config)
 
@@ -115,7 +110,7 @@ class Pipeline:
             before = key.survey.facets.regions
             carried = carried_regions(view.cell_map, before, recall.place, recall.unmoved)
         if key and carried and key.is_worth_following:
-            self._mixture = stepped_mixture(view.cell_map, self._mixture, config)
+            self._mixture = stepped_mixture(view.cell_map, self._mixture, config.surface_samples)
             if surfaces := followed_surfaces(key, moment, carried, self._mixture):
                 self._timeline.add(moment, is_key=False)
                 carry = partial(carried_objects, key.objects.get(), surfaces, moment)
@@ -139,7 +134,7 @@ class Pipeline:
                 working, cell_map, published_regions(working.inverse, working.rays, config)
             )
         self._mixture = fit_mixture(cell_map, self._mixture, config)
-        return find_facets(working, cell_map, classify(cell_map, self._mixture), carried)
+        return find_facets(working, cell_map, self._mixture, carried)
 
     @cached_property
     def _worker(self) -> ThreadPoolExecutor:
@@ -156,19 +151,13 @@ def _boundaries(view: View, config: Config) -> ByteImage:
 
 def warm_up(say: Callable[[str], object] = print) -> None:
     """Load every kernel, so that no frame has to wait. `say` is told if they need compiling."""
-    v, u = np.indices((96, 128))
-    # Roofs of two faces, which leave only a neck of floor between them, and a cube beside one.
-    roof = (u > 31) & (u < 96) & ((v < 40) | (v > 47))
-    cube = (u > 95) & (u < 112) & (v > 63) & (v < 84)
-    depth = (800 + u // 2 - v - roof * (110 - 2 * abs(u - 64)) - cube * 90).astype(np.uint16)
-    camera = Camera(400.0, 400.0, 63.5, 47.5)
     pipeline = Pipeline()
-    with NOTICE.sent_to(say), seldom_collecting():
-        for image in (depth, depth, depth / 1000, 2 * depth, depth.repeat(2, 0).repeat(2, 1)):
-            color = np.full((*image.shape, 3), 60, np.uint8)
-            color[image < np.median(image)], color[:, 40] = 200, 0  # the line makes panels
-            result = pipeline.process(image, camera, color=None if image.dtype == float else color)
-            for name, member in vars(Result).items():
-                if isinstance(member, cached_property):
-                    getattr(result, name)
-            _ = result.surfaces.outlines, result.surfaces.slabs
+
+    def get_help(notice: str) -> None:
+        say(notice)
+        if notice == COMPILING_ONCE and (os.cpu_count() or 1) > 1:
+            helpers.enter_context(running("range_seg_ros.second_compiler"))
+
+    with ExitStack() as helpers, NOTICE.sent_to(get_help), seldom_collecting():
+        for depth, color in rehearsal.frames():
+            rehearsal.read_outputs(pipeline.process(depth, rehearsal.CAMERA, color=color))

@@ -250,6 +250,4 @@ class Result:
     @cached_property
     def preview(self) -> NDArray[np.uint8]:
         """An RGB picture: shaded surfaces in steady colours, boundaries on top."""
-        return draw_preview(
-            self.observation.inverse, self.surfaces._fitted, self.normals, self.boundaries
-        )
+        return draw_preview(self.observation.inverse, self.surfaces._fitted, self.boundaries)

@@ -53,11 +53,14 @@ def test_a_read_only_installation_compiles_for_changed_code_and_not_for_comments
 def test_a_damaged_cache_is_compiled_again(package, tmp_path):
     messages(package, tmp_path)
     files = sorted((tmp_path / ".cache").rglob("*.kernel"))
-    emptied, halved, zeroed = (file.read_bytes() for file in files)
-    middle = len(zeroed) // 2
-    files[0].write_bytes(emptied[:0])
-    files[1].write_bytes(halved[: len(halved) // 2])
-    files[2].write_bytes(zeroed[:middle] + bytes(4096) + zeroed[middle + 4096 :])
+    damages = (
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:4096] + bytes(4096) + content[8192:],
+    )
+    kernels = [file for file in files if "label_runs" not in file.name]  # that routine calls two
+    for file, damage in zip(kernels, damages, strict=True):
+        file.write_bytes(damage(file.read_bytes()))
     assert "Compiling" in messages(package, tmp_path)
     assert "Compiling" not in messages(package, tmp_path)
 

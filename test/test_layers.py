@@ -9,8 +9,9 @@ PACKAGE = Path(__file__).parents[1] / "range_seg_ros"
 LAYERS = [
     {"ros", "cli"},
     {"evaluation"},
-    {"io"},
+    {"io", "second_compiler"},
     {"pipeline"},
+    {"rehearsal"},
     {"result"},
     {"scene"},
     {"tracking"},

@@ -28,8 +28,9 @@ scenes = [everyday(seed, "clutter") for seed in range(3)]
 frames = [(depth, camera, color), *((s.depth, s.camera, s.color) for s in scenes)]
 warm_up()
 before, pipeline = loaded(), Pipeline()
-unused = [k for k in gc.get_objects() if isinstance(k, FixedKernel) and not k.signatures]
-assert [k.py_func.__name__ for k in unused] == ["_fit_pixels"], unused  # for the published method
+kernels = (found for found in gc.get_objects() if isinstance(found, FixedKernel))
+unused = [k.py_func.__name__ for k in kernels if not k.signatures + k.linked.signatures]
+assert unused == ["_fit_pixels"], unused  # for the published method
 for depth, camera, color in frames:
     for step in range(6):
         moved, picture = (np.roll(image, step // 3 * 9, 1) for image in (depth, color))

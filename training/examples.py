@@ -17,7 +17,6 @@ from range_seg_ros.graph.setting import Setting
 from range_seg_ros.objects.parts import survey_frame
 from range_seg_ros.sensing.context import with_context
 from range_seg_ros.sensing.observation import read_depth
-from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.facets import find_facets
 from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
 from range_seg_ros.surfaces.view import Viewer
@@ -49,8 +48,7 @@ def examples_of(sample: Sample, seed: int) -> Iterator[Example]:
     given = with_context(read_depth(sample.depth, sample.camera, config), color, None, None, None)
     view = Viewer().look_at(given)
     working, cell_map = view.working, view.cell_map
-    classes = classify(cell_map, fit_mixture(cell_map, NO_MIXTURE, config))
-    facets = find_facets(working, cell_map, classes)
+    facets = find_facets(working, cell_map, fit_mixture(cell_map, NO_MIXTURE, config))
     boundaries = find_boundaries(working, cell_map.noise, config)
     weight = PLAIN_WEIGHT if sample.color is None else 1.0
     counted = np.s_[::_STRIDE, ::_STRIDE]

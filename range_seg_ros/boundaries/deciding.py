@@ -3,6 +3,8 @@
 Clustering bins that are weighted by their counts equals clustering the drops in them.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,9 +12,8 @@ from range_seg_ros.boundaries.features import Features
 from range_seg_ros.clustering.landmarks import choose_landmarks
 from range_seg_ros.clustering.nystrom import Columns, embed
 from range_seg_ros.clustering.two_means import two_means
-from range_seg_ros.config import Config
 from range_seg_ros.kernels.arrays import Bytes, Doubles, Floats
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 
 _LEVELS = 16  # of each feature
 _FAINTEST = 0.6  # units; a gap up to here has the feature 0
@@ -25,14 +26,23 @@ _FEATURES = np.indices((_LEVELS, _LEVELS)).reshape(2, -1) / (_LEVELS - 1)
 _POINTS = _FEATURES / np.array(_AFFINITY_WIDTHS)[:, None]
 
 
-def is_boundary(features: Features, config: Config) -> NDArray[np.bool_]:
+class Clustering(NamedTuple):
+    landmarks: int
+    eigenvectors: int
+
+
+@routine
+def is_boundary(features: Features, clustering: Clustering) -> NDArray[np.bool_]:
     """For each drop."""
     bins, counts = binned(features)
     points, weights = weighted_points(counts)
-    landmarks = choose_landmarks(points, config.boundary_landmarks)
-    embedding = embed(points, weights, landmarks, config.boundary_eigenvectors)
+    landmarks = choose_landmarks(points, clustering.landmarks)
+    embedding = embed(points, weights, landmarks, clustering.eigenvectors)
     in_group, chosen = np.zeros(counts.size, np.bool_), np.empty(len(bins), np.bool_)
-    in_group[counts.nonzero()] = two_means(embedding, weights)
+    in_second, point = two_means(embedding, weights), 0
+    for i in range(counts.size):
+        if counts[i]:
+            in_group[i], point = in_second[point], point + 1
     _choose(bins, in_group, features.tallest, guard(features.tallest), chosen)
     return chosen
 
@@ -61,6 +71,7 @@ def _choose(
         chosen[i] = in_group[bins[i]] & (tallest[i] > least)
 
 
+@routine
 def binned(features: Features) -> tuple[Bytes, Doubles]:
     """The bin of each drop, and each bin's weight. The first stands for the smooth pixels."""
     bins, counts = np.empty(len(features.drops), np.uint8), np.zeros(_LEVELS**2)
@@ -68,9 +79,18 @@ def binned(features: Features) -> tuple[Bytes, Doubles]:
     return bins, counts
 
 
+@routine
 def weighted_points(counts: Doubles) -> tuple[Columns, Doubles]:
-    occupied = counts.nonzero()[0]
-    return _POINTS.take(occupied, axis=1), counts[occupied]
+    """The bins that are not empty."""
+    count = 0
+    for weight in counts:
+        count += weight > 0
+    points, weights, count = np.empty((2, count)), np.empty(count), 0
+    for i in range(counts.size):
+        if counts[i]:
+            points[0, count], points[1, count] = _POINTS[0, i], _POINTS[1, i]
+            weights[count], count = counts[i], count + 1
+    return points, weights
 
 
 @kernel

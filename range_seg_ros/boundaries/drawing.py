@@ -1,27 +1,18 @@
 """From the drops that are boundaries to a mask."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from range_seg_ros.boundaries.features import Features
 from range_seg_ros.boundaries.neighbours import at
 from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Ints
 from range_seg_ros.kernels.compiled import kernel, signed
-from range_seg_ros.kernels.flags import marked_places
 
 _LEAST_ALONE = 1.3  # units; a fainter gap needs a neighbour on the boundary
 _LEAST_AT_CORNER = 1.3  # units of the sharp gap
 _CORNER_SHARES = 0.4, 0.8  # of the drop, by which the two pixels round a corner must be nearer
 
 
-def draw(inverse: FloatImage, features: Features, is_boundary: NDArray[np.bool_]) -> ByteImage:
-    mask = np.zeros(inverse.shape, np.uint8)
-    _draw(inverse, features, marked_places(is_boundary), mask)
-    return mask
-
-
 @kernel
-def _draw(inverse: FloatImage, features: Features, chosen: Ints, mask: ByteImage) -> None:
+def draw(inverse: FloatImage, features: Features, chosen: Ints, mask: ByteImage) -> None:
+    """Mark the chosen drops in an empty mask."""
     drops = features.drops
     for i in chosen:
         mask[drops[i].y, drops[i].x] = 255

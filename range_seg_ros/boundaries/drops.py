@@ -8,7 +8,7 @@ from range_seg_ros.boundaries.gaps import SIGMAS, WAVE_WEIGHT, Scales
 from range_seg_ros.boundaries.holes import hole_doubt
 from range_seg_ros.kernels.arrays import FloatImage, Floats, Ints, Records
 from range_seg_ros.kernels.blocks import lowest_bit
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, signed, single
 from range_seg_ros.kernels.lanes import LANES, as_bits, load_lanes, magnitude, spread, where
 from range_seg_ros.kernels.numbers import sample_position
 from range_seg_ros.sensing.noise import Noise, patch_noise, pixel_noise
@@ -42,10 +42,11 @@ class _Memory(NamedTuple):
     hole_starts: Ints  # for each column and then each row, where its last hole starts, or 0
 
 
+@routine
 def find_drops(inverse: FloatImage, noise: Noise, scales: Scales) -> Records:
     """The drops that are steeper than the two next in line, and those across missing depth."""
     if inverse.shape[1] < LANES:
-        inverse = np.pad(inverse, ((0, 0), (0, LANES)))
+        inverse = _widened(inverse)
     height, width = inverse.shape
     memory = _Memory(
         np.zeros(width + 2 * _REACH, np.float32),
@@ -55,6 +56,15 @@ def find_drops(inverse: FloatImage, noise: Noise, scales: Scales) -> Records:
     )
     drops = np.empty(2 * inverse.size, DROP)
     return drops[: _screen(inverse, noise, scales, memory, drops)]
+
+
+@routine
+def _widened(inverse: FloatImage) -> FloatImage:
+    wide = np.zeros((len(inverse), LANES), np.float32)
+    for y in range(inverse.shape[0]):
+        for x in range(inverse.shape[1]):
+            wide[y, x] = inverse[y, x]
+    return wide
 
 
 @kernel

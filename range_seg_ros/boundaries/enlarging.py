@@ -4,13 +4,14 @@ import numpy as np
 
 from range_seg_ros.boundaries.neighbours import AXES, DX, DY, at
 from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Ints
-from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed, single
 from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.sensing.resolution import Reduction
 
 _LEAST_SHARE = 0.4  # of a block's largest step; a smaller one stays on its own surface
 
 
+@routine
 def enlarged_boundaries(
     mask: ByteImage, small: FloatImage, inverse: FloatImage, reduction: Reduction
 ) -> ByteImage:

@@ -19,9 +19,8 @@ from range_seg_ros.boundaries.gaps import (
 from range_seg_ros.boundaries.holes import gap_across_hole
 from range_seg_ros.boundaries.neighbours import at
 from range_seg_ros.kernels.arrays import FloatImage, Floats, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed, single
 from range_seg_ros.sensing.noise import Noise, patch_noise, pixel_noise
-from range_seg_ros.sensing.observation import Observation
 
 # The unit of a blurred gap is larger, since it spans more pixels.
 _BLURRED_STEPS = 1.65  # times the smallest step
@@ -42,12 +41,19 @@ class _Batch(NamedTuple):
     waves: Floats  # the noise of a patch
 
 
-def measure_features(observation: Observation, noise: Noise, min_step: float) -> Features:
-    scales = Scales(float(min_step), float(observation.camera.fx))
-    drops = find_drops(observation.inverse, noise, scales)
-    sharp, tallest = np.empty((2, len(drops) + BATCH), np.float32)
-    batch = _Batch(np.zeros(2 * SIDE * BATCH, np.float32), *np.zeros((2, BATCH), np.float32))
-    _measure(observation.inverse, noise, scales, batch, Features(drops, sharp, tallest))
+@routine
+def measure_features(inverse: FloatImage, noise: Noise, scales: Scales) -> Features:
+    drops = find_drops(inverse, noise, scales)
+    sharp, tallest = (
+        np.empty(len(drops) + BATCH, np.float32),
+        np.empty(len(drops) + BATCH, np.float32),
+    )
+    batch = _Batch(
+        np.zeros(2 * SIDE * BATCH, np.float32),
+        np.zeros(BATCH, np.float32),
+        np.zeros(BATCH, np.float32),
+    )
+    _measure(inverse, noise, scales, batch, Features(drops, sharp, tallest))
     return Features(drops, sharp[: len(drops)], tallest[: len(drops)])
 
 

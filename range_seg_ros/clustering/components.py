@@ -10,12 +10,12 @@ from range_seg_ros.clustering.em import (
     maximisation,
     total_weight,
 )
-from range_seg_ros.kernels.compiled import Scalar, allocating_helper, allocating_kernel
+from range_seg_ros.kernels.compiled import Scalar, allocating_helper, routine
 
 _PARAMETERS_PER_COMPONENT = 6  # a weight, a mean and a covariance
 
 
-@allocating_kernel
+@routine
 def spread_seeds(samples: Samples, mixture: Mixture, kept: int, least_distance: float) -> int:
     """Put each mean after the first `kept` on the sample farthest from the means before it.
 
@@ -38,7 +38,7 @@ def spread_seeds(samples: Samples, mixture: Mixture, kept: int, least_distance: 
     return mixture.size
 
 
-@allocating_kernel
+@routine
 def k_means(samples: Samples, mixture: Mixture, posterior: Posterior, steps: int) -> None:
     """From the means alone, fit each component in place to the samples that are nearest to it."""
     x, y, weight, _ = samples
@@ -58,7 +58,7 @@ def k_means(samples: Samples, mixture: Mixture, posterior: Posterior, steps: int
         maximisation(samples, mixture, posterior.shares)
 
 
-@allocating_kernel
+@routine
 def merge_close(mixture: Mixture, least_cosine: float, least_weight: float) -> int:
     """Pool components whose directions lie within an angle, and drop starved ones.
 
@@ -96,7 +96,7 @@ def _pool(into: Scalar, part: Scalar) -> None:
     into["var_y"] = old * into["var_y"] + new * (part["var_y"] + old * dy * dy)
 
 
-@allocating_kernel
+@routine
 def bic(samples: Samples, components: int, log_likelihood: float) -> float:
     """The Bayesian information criterion. Higher is better."""
     free = _PARAMETERS_PER_COMPONENT * components - 1  # the weights add up to 1

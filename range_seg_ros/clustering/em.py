@@ -5,7 +5,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from range_seg_ros.kernels.compiled import Scalar, allocating_helper, allocating_kernel
+from range_seg_ros.kernels.compiled import (
+    Scalar,
+    allocating_helper,
+    preparer,
+    routine,
+)
 
 COMPONENT = np.dtype(
     [(name, np.float64) for name in ("weight", "mean_x", "mean_y", "var_x", "cov_xy", "var_y")]
@@ -32,6 +37,7 @@ class Posterior(NamedTuple):
     total: NDArray[np.float32]  # (samples,) density under all components, over that peak
 
 
+@preparer
 def empty_posterior(samples: Samples, most_components: int) -> Posterior:
     count = samples.x.size
     shares = np.empty((most_components, count), np.float32)
@@ -115,7 +121,7 @@ def maximisation(samples: Samples, mixture: Mixture, shares: NDArray[np.float32]
         part["var_y"] = syy / mass - shift_y * shift_y + samples.least_variance
 
 
-@allocating_kernel
+@routine
 def improve(
     samples: Samples, mixture: Mixture, posterior: Posterior, steps: int, least_gain: float
 ) -> float:

@@ -4,9 +4,10 @@ import numpy as np
 
 from range_seg_ros.clustering.nystrom import Columns
 from range_seg_ros.kernels.arrays import Doubles
-from range_seg_ros.kernels.compiled import kernel, signed, subroutine
+from range_seg_ros.kernels.compiled import kernel, routine, signed, subroutine
 
 
+@routine
 def choose_landmarks(candidates: Columns, wanted: int) -> Columns:
     """Up to `wanted` columns of the (features, candidates) array, which is nowhere negative.
 

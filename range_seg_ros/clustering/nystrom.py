@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Doubles
-from range_seg_ros.kernels.compiled import kernel, signed, subroutine
+from range_seg_ros.kernels.compiled import kernel, routine, signed, subroutine
 
 Columns: TypeAlias = Annotated[NDArray[np.float64], "dimensions, points"]
 Square: TypeAlias = Annotated[NDArray[np.float64], "landmarks, landmarks"]
@@ -28,6 +28,7 @@ class _Memory(NamedTuple):
     vectors: Square  # the eigenvectors of that, as rows
 
 
+@routine
 def embed(points: Columns, weights: Doubles, landmarks: Columns, dimensions: int) -> Columns:
     """The leading eigenvectors, (dimensions, points).
 
@@ -43,7 +44,14 @@ def embed(points: Columns, weights: Doubles, landmarks: Columns, dimensions: int
     same eigenvectors, and Cholesky's saves one of its two eigenproblems.
     """
     count, size = points.shape[1], landmarks.shape[1]
-    memory = _Memory(np.zeros((size, count)), np.zeros(count), *np.zeros((3, size, size)))
+    square = size, size
+    memory = _Memory(
+        np.zeros((size, count)),
+        np.zeros(count),
+        np.zeros(square),
+        np.zeros(square),
+        np.zeros(square),
+    )
     embedding = np.zeros((size, count))
     return embedding[: _embed((points, weights, landmarks), dimensions, memory, embedding)]
 

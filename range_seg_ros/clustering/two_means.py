@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from range_seg_ros.clustering.nystrom import Columns
 from range_seg_ros.kernels.arrays import Doubles
-from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.compiled import kernel, routine
 
 _ROUNDS = 50  # it settles in about three
 
 
+@routine
 def two_means(embedding: Columns, weights: Doubles) -> NDArray[np.bool_]:
     """(points,): which end in the second group. At first it holds all but the first point."""
-    in_second = np.arange(weights.size) > 0
+    in_second = np.empty(weights.size, np.bool_)
     _regroup(embedding.copy(), weights, np.empty((2, len(embedding))), in_second)
     return in_second
 
@@ -24,7 +25,7 @@ def two_means(embedding: Columns, weights: Doubles) -> NDArray[np.bool_]:
 def _regroup(rows: Columns, weights: Doubles, means: Columns, in_second: NDArray[np.bool_]) -> None:
     dimensions, count = rows.shape
     for i in range(count):
-        squares = 1e-300
+        squares, in_second[i] = 1e-300, i > 0
         for k in range(dimensions):
             squares += rows[k, i] * rows[k, i]
         for k in range(dimensions):

@@ -10,7 +10,7 @@ import numpy as np
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.samples import Samples
 from range_seg_ros.kernels.arrays import Ints, Record
-from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed, single
 from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.pairs import PairTable, pair_number
 from range_seg_ros.kernels.vectors import dot, length, minus, plus, unit, vector
@@ -38,6 +38,7 @@ class _Between(NamedTuple):
     farther: int
 
 
+@routine
 def add_bridges(grid: Grid, samples: Samples, pairs: PairTable, graph: Graph) -> None:
     """Add to a graph that is being measured, whose edges are numbered by `pairs`."""
     counts = graph.nodes["sums"]["count"]

@@ -4,13 +4,12 @@ from range_seg_ros.graph.hulls import add_hull
 from range_seg_ros.graph.nodes import derive
 from range_seg_ros.graph.records import EDGE, NODE, Graph
 from range_seg_ros.kernels.arrays import Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
 from range_seg_ros.kernels.records import add_record, zeroed
 
-_NO_EDGES = zeroed(0, EDGE)
 
-
+@routine
 def contracted(graph: Graph, numbers: Ints, count: int) -> Graph:
     """Node i becomes part of node `numbers[i]`, of which there are `count`, with node 0."""
     merged = Graph(zeroed(count, NODE), zeroed(len(graph.edges) + 1, EDGE))
@@ -20,9 +19,10 @@ def contracted(graph: Graph, numbers: Ints, count: int) -> Graph:
     return merged
 
 
+@routine
 def pooled_nodes(nodes: Records, numbers: Ints, count: int) -> Records:
     """The same for nodes that have no edges."""
-    return contracted(Graph(nodes, _NO_EDGES), numbers, count).nodes
+    return contracted(Graph(nodes, zeroed(0, EDGE)), numbers, count).nodes
 
 
 @kernel

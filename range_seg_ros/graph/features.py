@@ -10,7 +10,7 @@ from range_seg_ros.graph.nodes import derive_shape, form, height_over, plane_nor
 from range_seg_ros.graph.records import NODE, Graph
 from range_seg_ros.graph.setting import Setting, ground_under, height_above
 from range_seg_ros.kernels.arrays import Floats, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, subroutine
+from range_seg_ros.kernels.compiled import helper, kernel, routine, subroutine
 from range_seg_ros.kernels.network import Features
 from range_seg_ros.kernels.numbers import log2, squashed
 from range_seg_ros.kernels.records import add_record, clear_record, write_numbers
@@ -24,18 +24,21 @@ _MILLIMETRES = 0.004  # metres below which a height counts in proportion, and ab
 _FINE = 1e-3  # added to shares and angles before their logarithm is taken
 
 
-def describe_nodes(graph: Graph, setting: Setting) -> Features:
-    features = np.zeros((len(graph.nodes), NODE_FEATURES), np.float32)
+@routine
+def describe_nodes(graph: Graph, setting: Setting, columns: int) -> Features:
+    """A row for each node, with zeros after its NODE_FEATURES."""
+    features = np.zeros((len(graph.nodes), columns), np.float32)
     _describe_nodes(graph.nodes, setting, features)
     return features
 
 
+@routine
 def describe_pairs(graph: Graph, setting: Setting, chosen: Ints) -> Features:
     """A row for each chosen edge, with its larger node first."""
     features = np.empty((len(chosen), PAIR_FEATURES), np.float32)
-    _describe_pairs(
-        graph, setting, describe_nodes(graph, setting), chosen, np.empty(1, NODE), features
-    )
+    if len(chosen):
+        described = describe_nodes(graph, setting, NODE_FEATURES)
+        _describe_pairs(graph, setting, described, chosen, np.empty(1, NODE), features)
     return features
 
 

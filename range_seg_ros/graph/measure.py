@@ -10,7 +10,7 @@ from range_seg_ros.graph.nodes import derive, sum_nodes
 from range_seg_ros.graph.records import EDGE, Graph
 from range_seg_ros.graph.samples import MIDDLE, Samples, sample_facets
 from range_seg_ros.kernels.arrays import ByteImage, Bytes, CellInts, ColorImage, Ints
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
 from range_seg_ros.kernels.records import zeroed
@@ -18,7 +18,7 @@ from range_seg_ros.sensing.grid import CELL, Grid, corner_of
 from range_seg_ros.sensing.observation import Observation
 from range_seg_ros.surfaces.facets import Facets
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.pixels import pixels_of
+from range_seg_ros.surfaces.pixels import Pixels, inverse_image, pixels_of
 
 NO_COLOR: ColorImage = np.zeros((0, 0, 3), np.uint8)
 
@@ -57,8 +57,15 @@ def measure_graph(
     boundaries: ByteImage,
     color: ColorImage,
 ) -> Measured:
+    return _measure(pixels_of(observation, cell_map.noise), cell_map, facets, boundaries, color)
+
+
+@routine
+def _measure(
+    pixels: Pixels, cell_map: CellMap, facets: Facets, boundaries: ByteImage, color: ColorImage
+) -> Measured:
     grid, table = cell_map.grid, facets.regions.table
-    samples = sample_facets(observation.inverse, cell_map, facets)
+    samples = sample_facets(inverse_image(pixels), cell_map, facets)
     most, size = _EDGES_PER_NODE * len(table) + 2 * MOST_BRIDGED, grid.x.size
     graph = Graph(sum_nodes(grid, samples, table, color), zeroed(most + 1, EDGE))
     ends = np.empty(2 * size, np.int32)
@@ -70,7 +77,7 @@ def measure_graph(
         cleared_flags(size),
         np.empty(size, np.int32),
     )
-    pixels, labels = pixels_of(observation, cell_map.noise), facets.image.reshape(-1)
+    labels = facets.image.reshape(-1)
     images = Images(pixels, labels, table, boundaries.reshape(-1), color.reshape(-1), grid.pitch)
     _scan(images, grid, samples.facet, scan)
     derive(Graph(graph.nodes, graph.edges[1 : scan.pairs.used[0] + 1]))

@@ -6,7 +6,15 @@ from range_seg_ros.graph.hulls import add_ray
 from range_seg_ros.graph.records import NODE, Graph
 from range_seg_ros.graph.samples import MIDDLE, Samples
 from range_seg_ros.kernels.arrays import Bytes, ColorImage, Doubles, Ints, Record, Records
-from range_seg_ros.kernels.compiled import double, helper, kernel, signed, single, subroutine
+from range_seg_ros.kernels.compiled import (
+    double,
+    helper,
+    kernel,
+    routine,
+    signed,
+    single,
+    subroutine,
+)
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.records import add_record, clear_record, write_numbers, zeroed
 from range_seg_ros.kernels.solvers import fit_plane
@@ -19,6 +27,7 @@ _UNSAMPLED = 0.25  # the weight of the one sample made up for a facet that lies 
 _FLATNESS = 0.01  # share of a node's variance added along each axis, so that a plane has a volume
 
 
+@routine
 def sum_nodes(grid: Grid, samples: Samples, table: Records, color: ColorImage) -> Records:
     """A node for each facet in the table. `color` is empty if there is none."""
     nodes, size = zeroed(len(table), NODE), grid.x.size

@@ -13,9 +13,10 @@ from range_seg_ros.graph.features import describe_pairs
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
 from range_seg_ros.kernels.arrays import Doubles, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.forest import forest, root
 from range_seg_ros.kernels.network import Features, LogOdds
+from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.records import copied
 
 CAUTIOUS = (2.0, 1.0, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0)
@@ -70,11 +71,9 @@ def merge_nodes(
     merged: Partition | None = partition
     for margin in margins:
         if merged:
-            graph, stale = partition.graph, np.empty(len(partition.graph.edges), np.int32)
-            stale = stale[: _list_stale(graph, policy, stale)]
+            stale, features = _stale_edges(partition.graph, setting, policy)
             if len(stale):
-                features = describe_pairs(graph, setting, stale)
-                _note_odds(graph, stale, judge(features, partition, stale))
+                _note_odds(partition.graph, stale, judge(features, partition, stale))
         merged = _round(partition, policy, margin)
         if not merged and margin == 0:
             break
@@ -82,16 +81,30 @@ def merge_nodes(
     return partition
 
 
+@routine
+def _stale_edges(graph: Graph, setting: Setting, policy: Policy) -> tuple[Ints, Features]:
+    """Those that need judging, with their features."""
+    stale = np.empty(len(graph.edges), np.int32)
+    stale = stale[: _list_stale(graph, policy, stale)]
+    return stale, describe_pairs(graph, setting, stale)
+
+
+@routine
 def _round(partition: Partition, policy: Policy, margin: float) -> Partition | None:
     """The partition after the merges that are sure enough, or None if there are none."""
     graph, count = partition.graph, len(partition.graph.nodes)
-    chosen, doubts = np.empty(len(graph.edges), np.int32), np.empty(len(graph.edges))
-    wanted, sure = _list_wanted(graph, policy, margin, chosen, doubts)
+    chosen, odds = np.empty(len(graph.edges), np.int32), np.empty(len(graph.edges))
+    wanted, sure = _list_wanted(graph, policy, margin, chosen, odds)
     if not wanted:
         return None
-    order, numbers = chosen[doubts[:wanted].argsort(kind="stable")], np.zeros(count, np.int32)
+    order, numbers = largest_first(odds[:wanted]), np.zeros(count, np.int32)
+    for k in range(wanted):
+        order[k] = chosen[order[k]]
     count = _choose(graph, order, sure, forest(count), np.empty(count), numbers)
-    return Partition(contracted(graph, numbers, count), numbers[partition.numbers])
+    merged = np.empty(len(partition.numbers), np.int32)
+    for node in range(len(merged)):
+        merged[node] = numbers[partition.numbers[node]]
+    return Partition(contracted(graph, numbers, count), merged)
 
 
 @helper
@@ -153,7 +166,7 @@ def _note_odds(graph: Graph, stale: Ints, odds: LogOdds) -> None:
 
 @kernel
 def _list_wanted(
-    graph: Graph, policy: Policy, margin: float, wanted: Ints, doubts: Doubles
+    graph: Graph, policy: Policy, margin: float, wanted: Ints, their_odds: Doubles
 ) -> tuple[int, int]:
     """Returns how many edges it listed, and how many of those are trusted."""
     count = sure = 0
@@ -163,7 +176,7 @@ def _list_wanted(
         odds = edge.odds + remembered * policy.hold
         odds = remembered * np.inf if abs(remembered) >= policy.trusted else odds
         if odds > policy.least_odds + margin and not _is_barred(graph.nodes, edge, policy):
-            wanted[count], doubts[count], count = i, -odds, count + 1
+            wanted[count], their_odds[count], count = i, odds, count + 1
             sure += odds == np.inf
     return count, sure
 

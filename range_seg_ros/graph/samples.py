@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, CellFloats, CellInts, FloatImage, Ints
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.vectors import Vector, dot, scaled, unit
 from range_seg_ros.sensing.grid import CELL, Grid, corner_of
@@ -26,9 +26,11 @@ class Samples(NamedTuple):
     z: CellFloats
 
 
+@routine
 def sample_facets(inverse: FloatImage, cell_map: CellMap, facets: Facets) -> Samples:
     size = cell_map.grid.x.size
-    samples = Samples(np.zeros(size, np.int32), *np.empty((4, size), np.float32))
+    rows = np.empty((4, size), np.float32)
+    samples = Samples(np.zeros(size, np.int32), rows[0], rows[1], rows[2], rows[3])
     _sample(inverse, cell_map, facets, (cleared_flags(size), np.empty(size, np.int32)), samples)
     return samples
 

@@ -92,9 +92,9 @@ def _listed(points: NDArray) -> Payload:
 
 
 def _organized(result: "Result", point: np.dtype, rgb: NDArray, turn: NDArray) -> Payload:
-    labels, xyz = result.labels, result.points
+    labels, seen = result.labels, result.observation
     data = Deferred(
-        labels.size * point.itemsize, lambda to: pack_points(xyz, turn, labels, rgb, to)
+        labels.size * point.itemsize, lambda to: pack_points(seen, turn, labels, rgb, to)
     )
     return _cloud(labels.shape, point, data, is_dense=False)
 

@@ -16,10 +16,11 @@ import numba
 from numba.core import caching, serialize
 
 from range_seg_ros.kernels.fingerprint import fingerprint
+from range_seg_ros.kernels.linking import callees_of, provide
 
 Dispatcher = TypeVar("Dispatcher")
 
-_ONCE = "Compiling kernels for this machine. This takes a minute or two, once."
+COMPILING_ONCE = "Compiling kernels for this machine. This takes a minute or two, once."
 _EVERY_TIME = (
     "Compiling kernels, which takes a minute or two. There is no folder to keep them in: "
     "set NUMBA_CACHE_DIR to a writable one, or this happens at every start."
@@ -88,14 +89,16 @@ class _KernelCache(caching.NullCache):
             sealed = self._path(signature, context.codegen()).read_bytes()
             seal, content = sealed[:_DIGEST_BYTES], sealed[_DIGEST_BYTES:]
             if seal == self._seal(content):
-                return self._store.rebuild(context, pickle.loads(content))
-        return NOTICE.give(_ONCE)
+                callees, stored = pickle.loads(content)
+                provide(callees)
+                return self._store.rebuild(context, stored)
+        return NOTICE.give(COMPILING_ONCE)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if self._store is None or not self._store.check_cachable(result):
             return
         path = self._path(signature, result.codegen)
-        content = serialize.dumps(self._store.reduce(result))
+        content = serialize.dumps((callees_of(result), self._store.reduce(result)))
         with suppress(OSError):  # on a full disk the kernel still runs, and compiles next time
             with NamedTemporaryFile(dir=path.parent, delete=False) as file:
                 file.write(self._seal(content) + content)
@@ -105,7 +108,8 @@ class _KernelCache(caching.NullCache):
     def _path(self, signature: Any, codegen: Any) -> Path:
         function = self._dispatcher.py_func
         fields = [_field_names(kind) for kind in signature]
-        build = (str(signature), fields, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        is_linked = "no_cpython_wrapper" in self._dispatcher.targetoptions
+        build = (str(signature), fields, is_linked, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
         variant = hashlib.sha256(repr((build, sys.version_info[:2])).encode()).hexdigest()
         name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}.{variant[:12]}.kernel"
         return Path(self._store.locator.get_cache_path(), name)

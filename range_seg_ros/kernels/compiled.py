@@ -1,8 +1,9 @@
 """The one way in which this package compiles its loops.
 
-A `kernel` is called from Python, and a `helper` or a `subroutine` only from compiled code. They
-work in arrays that Python hands them, which spares them all reference counting. The `allocating`
-kinds may make arrays of their own. vectorising.py has two rules that all must keep.
+A `kernel` is a loop that works in the arrays that it is handed, which spares it all reference
+counting. A `routine` makes those arrays and calls kernels, so that Python need not run in between.
+Python and routines call both. A `helper` or a `subroutine` is part of a kernel. vectorising.py has
+two rules that all must keep.
 """
 
 from collections.abc import Callable
@@ -10,10 +11,12 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from range_seg_ros.kernels.cache import attach_cache
 from range_seg_ros.kernels.calling import FixedKernel
-from range_seg_ros.kernels.vectorising import VectorisingCompiler
+from range_seg_ros.kernels.linking import LinkedKernel
+from range_seg_ros.kernels.vectorising import KernelCompiler, VectorisingCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A number inside a kernel, where float32 and float64 mix more freely than type checkers allow.
@@ -35,20 +38,35 @@ _OPTIONS = {
 }
 
 
-def _compiled(function: Function, **options: bool) -> Function:
-    return cast(Function, njit(**_OPTIONS, **options)(function))
+def _compiled(function: Function, **options: Any) -> Function:
+    return cast(Function, njit(**_OPTIONS | options)(function))
+
+
+def _fixed(function: Function, **options: Any) -> Function:
+    for_python: Any = attach_cache(_compiled(function, **options))
+    linked: Any = attach_cache(_compiled(function, **options, no_cpython_wrapper=True))
+    for_python.__class__, linked.__class__, for_python.linked = FixedKernel, LinkedKernel, linked
+    return cast(Function, for_python)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a loop that Python calls, always with the same types, and keep it on disk."""
-    compiled: Any = flexible_kernel(function)
-    compiled.__class__ = FixedKernel
-    return cast(Function, compiled)
+    """Compile a loop that always gets the same types, and keep it on disk."""
+    return _fixed(function, _nrt=False, pipeline_class=KernelCompiler)
+
+
+def routine(function: Function) -> Function:
+    """The same for a function that makes arrays, and calls kernels or other routines."""
+    return _fixed(function, _nrt=True)
+
+
+def preparer(function: Function) -> Function:
+    """A few lines that make arrays. Python runs them as they are, and a routine compiles them."""
+    return cast(Function, register_jitable(function))
 
 
 def flexible_kernel(function: Function) -> Function:
-    """The same for arguments of more than one type, such as a caller's own arrays."""
-    return attach_cache(_compiled(function, _nrt=False))
+    """A kernel for arguments of more than one type, such as a caller's own arrays."""
+    return attach_cache(_compiled(function, _nrt=False, pipeline_class=KernelCompiler))
 
 
 def allocating_kernel(function: Function) -> Function:

@@ -5,14 +5,16 @@ from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Bytes, Ints
 from range_seg_ros.kernels.blocks import BLOCK, lowest_bit, nonzero_bits
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, preparer, signed
 
 
+@preparer
 def cleared_flags(count: int) -> Bytes:
     """Flags to set to 0 or 1, padded as `list_flagged` needs."""
     return np.zeros(-(-count // BLOCK) * BLOCK, np.uint8)
 
 
+@preparer
 def marked_places(mask: NDArray) -> Ints:
     """Those of a mask's entries that are set, in the flattened array. Each is one byte."""
     places = np.empty(mask.size, np.int32)

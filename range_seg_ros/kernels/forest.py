@@ -3,9 +3,10 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Ints
-from range_seg_ros.kernels.compiled import helper, signed
+from range_seg_ros.kernels.compiled import helper, preparer, signed
 
 
+@preparer
 def forest(count: int) -> Ints:
     """So many sets of one member each."""
     return np.arange(count, dtype=np.int32)

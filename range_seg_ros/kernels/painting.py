@@ -4,11 +4,12 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import Ids, Ints, LabelImage
 from range_seg_ros.kernels.blocks import BLOCK, changing_bits, fill_block, lowest_bit
-from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.compiled import kernel, preparer, signed
 
 LAST_ID = 65535
 
 
+@preparer
 def repainted(labels: LabelImage, replacements: Ids) -> LabelImage:
     """`replacements[labels]`, where 0 stays 0."""
     image = np.empty(labels.shape, np.uint16)
@@ -16,6 +17,7 @@ def repainted(labels: LabelImage, replacements: Ids) -> LabelImage:
     return image
 
 
+@preparer
 def count_pixels(labels: LabelImage, count: int) -> Ints:
     """How many pixels have each label below `count`."""
     pixels = np.zeros(count, np.int32)

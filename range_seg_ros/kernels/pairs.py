@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Ints
-from range_seg_ros.kernels.compiled import helper
+from range_seg_ros.kernels.compiled import helper, preparer
 
 _SCATTER = 0x9E3779B1  # spreads neighbouring pairs over the slots
 
@@ -19,8 +19,11 @@ class PairTable(NamedTuple):
     used: Ints  # one number: the last pair
 
 
+@preparer
 def pair_table(most: int) -> PairTable:
-    slots = 2 << int(most).bit_length()
+    slots = 2
+    while slots <= 2 * most:
+        slots *= 2
     memory = np.zeros(slots + 2 * (most + 1) + 1, np.int32)
     middle = slots + most + 1
     return PairTable(memory[:slots], memory[slots:middle], memory[middle:-1], memory[-1:])

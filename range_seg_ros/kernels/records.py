@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from range_seg_ros.kernels.arrays import Records
 
@@ -24,6 +24,22 @@ def copied(records: Records, added: int = 0) -> Records:
     """A copy, with so many zeroed records at its end. `records.copy()` goes field by field."""
     memory = bytearray(records.tobytes().ljust(records.nbytes + added * records.itemsize, b"\0"))
     return np.ndarray(len(records) + added, records.dtype, memory)
+
+
+@overload(zeroed)
+def _zeroed_in_routines(count, dtype):  # type: ignore[no-untyped-def]  # as the lambda's
+    return lambda count, dtype: np.zeros(count, dtype)
+
+
+@overload(copied)
+def _copied_in_routines(records, added=0):  # type: ignore[no-untyped-def]
+    def copy(records, added=0):  # type: ignore[no-untyped-def]
+        longer = np.zeros(len(records) + added, records.dtype)
+        for i in range(len(records)):
+            longer[i] = records[i]
+        return longer
+
+    return copy
 
 
 def _doubles(context: Any, builder: Any, kind: Any, record: Any) -> list[Any]:

@@ -3,15 +3,20 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Transform
-from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.compiled import kernel, routine
 
 AT_REST = np.eye(4)  # shared: never write to it
 
 
+@routine
 def inverted(transform: Transform) -> Transform:
-    return between(transform, AT_REST)
+    rest = np.zeros((4, 4))
+    for i in range(4):
+        rest[i, i] = 1
+    return between(transform, rest)
 
 
+@routine
 def between(first: Transform, second: Transform) -> Transform:
     """The inverse of the first, times the second."""
     product = np.empty((4, 4))

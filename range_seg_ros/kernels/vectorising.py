@@ -35,10 +35,15 @@ class _UnsignedIndices(compiler_machinery.FunctionPass):
 
 
 class VectorisingCompiler(compiler.CompilerBase):
+    has_separate_arguments = False
+
     def define_pipelines(self) -> list[Any]:
-        flags = self.state.flags
-        flags.noalias = not (flags.nrt or flags.no_cpython_wrapper)
+        self.state.flags.noalias = self.has_separate_arguments
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_UnsignedIndices, typed_passes.NopythonRewrites)
         passes.finalize()
         return [passes]
+
+
+class KernelCompiler(VectorisingCompiler):
+    has_separate_arguments = True

@@ -9,7 +9,7 @@ from range_seg_ros.graph.nodes import plane_normal
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
 from range_seg_ros.kernels.arrays import Doubles, Floats, Ints
-from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.compiled import kernel, routine
 from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.records import write_numbers
 from range_seg_ros.kernels.vectors import Vector, dot, length, plus, unit, vector
@@ -26,6 +26,7 @@ _LEAST_SHARE = 0.01  # of the main ground's weight, likewise
 _FOOT = 3.0  # the weight of a scan line that runs from a thing onto a ground, against its width
 
 
+@routine
 def find_grounds(
     graph: Graph, setting: Setting, support: Floats, known_up: Vector
 ) -> tuple[Setting, Ints]:

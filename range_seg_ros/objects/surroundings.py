@@ -17,19 +17,20 @@ from range_seg_ros.graph.nodes import height_over, plane_normal
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.graph.setting import Setting
 from range_seg_ros.kernels.arrays import Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import helper, kernel, routine
 from range_seg_ros.kernels.network import Features
 from range_seg_ros.kernels.numbers import log2
 from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.records import sums_dtype, write_numbers, zeroed
 from range_seg_ros.kernels.vectors import dot, length, minus, plus, scaled, unit, vector
+from range_seg_ros.objects.coloring import COLOR_FEATURES, describe_coloring
 
 # Over the scan lines along which a node meets its neighbours in one way.
 _NEIGHBOURS = sums_dtype("length thing size level distance")
 _WAYS = 5  # it hides them, they hide it, a ridge, a valley, and smoothly
 _AROUND = sums_dtype("step marked contrast color_edge in_line")  # over all of its edges
 _PLACE = 13
-THING_FEATURES = NODE_FEATURES + FRAME_FEATURES + 5 * _WAYS + 5 + _PLACE
+_WITHOUT_COLOR = NODE_FEATURES + FRAME_FEATURES + 5 * _WAYS + 5 + _PLACE
 
 _LANDMARKS = 40  # the largest nodes, which stand for the whole scene
 _CLEARANCE = 0.012  # share of the depth by which a point must be off a plane to be on one side
@@ -37,15 +38,18 @@ _CLEARANCE = 0.012  # share of the depth by which a point must be off a plane to
 _Neighbours = Annotated[NDArray, "nodes, _WAYS"]
 
 
+@routine
 def describe_things(graph: Graph, setting: Setting) -> Features:
     """A row for each node."""
     count = len(graph.nodes)
-    features, around = np.zeros((count, THING_FEATURES), np.float32), zeroed(count, _AROUND)
-    features[:, :NODE_FEATURES] = describe_nodes(graph, setting)
+    features = describe_nodes(graph, setting, _WITHOUT_COLOR + COLOR_FEATURES)
+    around = zeroed(count, _AROUND)
     largest = largest_first(graph.nodes["sums"]["count"])[: min(_LANDMARKS, count - 1)]
     neighbours = np.zeros((count, _WAYS), _NEIGHBOURS)
     _sum_neighbours(graph, setting, neighbours, around)
     _describe(graph.nodes, setting, (neighbours, around), largest, features)
+    if graph.nodes["sums"]["color_squares"].any():
+        describe_coloring(graph, largest, _WITHOUT_COLOR, features)
     return features
 
 

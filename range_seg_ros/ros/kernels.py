@@ -1,15 +1,12 @@
 """Gets every kernel ready before the first frame."""
 
-import os
-import subprocess
-import sys
-import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from range_seg_ros import pipeline
 from range_seg_ros.io import point_packing, registration, rvl
+from range_seg_ros.kernels.cache import COMPILING_ONCE
+from range_seg_ros.kernels.children import end_with_parent, running
 
 _STOP_POLL = 0.1  # seconds between looks at whether to give up
 
@@ -23,15 +20,11 @@ def load_kernels(say: Callable[[str], object], stopping: Callable[[], bool] = bo
 
     def compile_in_child(notice: str) -> None:
         say(notice)
-        with subprocess.Popen(
-            [sys.executable, "-m", __name__],
-            cwd=Path(pipeline.__file__).parents[1],  # so that it imports this very copy
-            stdin=subprocess.PIPE,
-            start_new_session=True,  # out of reach of the terminal's Ctrl-C
-        ) as child:
+        if notice != COMPILING_ONCE:  # nothing that a child compiles could be kept
+            return
+        with running(__name__) as child:
             while child.poll() is None:
                 if stopping():
-                    child.kill()
                     raise InterruptedError
                 time.sleep(_STOP_POLL)
 
@@ -45,11 +38,6 @@ def _warm_up(before_compiling: Callable[[str], object]) -> None:
     point_packing.warm_up()
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the parent's end of the pipe closes
-    os._exit(0)
-
-
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     _warm_up(lambda _: None)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, Floats, Ints, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed, single
 from range_seg_ros.kernels.numbers import bits_of
 from range_seg_ros.scene.runs import Runs
 
@@ -32,13 +32,17 @@ class _Memory(NamedTuple):
     distances: Ints  # of corners from a polygon's side: the bits of their squares
 
 
+@routine
 def trace_borders(runs: Runs, wanted: Bytes) -> tuple[Corners, Records]:
     """The loops round each surface for which `wanted[surface]` is set."""
     count = len(runs.table)
-    corners, loops = Corners(*np.empty((2, 4 * count), np.float32)), np.empty(count, LOOP)
-    below, above = np.empty((2, count), np.int32)
-    ahead, distances = np.empty((2, 4 * count + 1), np.int32)
-    memory = _Memory(below, above, np.zeros(count, np.uint8), ahead, distances)
+    corners = Corners(np.empty(4 * count, np.float32), np.empty(4 * count, np.float32))
+    below, above = np.empty(count, np.int32), np.empty(count, np.int32)
+    ahead, distances = np.empty(4 * count + 1, np.int32), np.empty(4 * count + 1, np.int32)
+    memory, loops = (
+        _Memory(below, above, np.zeros(count, np.uint8), ahead, distances),
+        np.empty(count, LOOP),
+    )
     return corners, loops[: _trace(runs, wanted, memory, corners, loops)]
 
 

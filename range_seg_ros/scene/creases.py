@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from range_seg_ros.boundaries.neighbours import at
 from range_seg_ros.kernels.arrays import ByteImage, Bytes, Ids, Ints, LabelImage, Records
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
-from range_seg_ros.tracking.surfaces import FoundSurfaces
 
 _CLEARANCE = 3  # pixels from an occlusion; on a blurred step, labels part that far from it
 _LEAST_BEND = np.radians(6)  # along rows and columns, which is what a bend of 8 degrees may leave
@@ -28,13 +26,14 @@ class _Creases(NamedTuple):
     classes: Bytes  # of each pair, or 0
 
 
+@routine
 def mark_creases(
-    labels: LabelImage, found: FoundSurfaces, classes: Classes, edges: ByteImage
+    labels: LabelImage, seams: Records, ids: Ids, classes: Classes, edges: ByteImage
 ) -> None:
-    """Add ridges and valleys to an image that has the occlusions."""
-    seams, width = found.partition.graph.edges, labels.shape[1]
+    """Add ridges and valleys to an image that has the occlusions. `ids` are of the seams' nodes."""
+    width = labels.shape[1]
     creases = _Creases(pair_table(2 * len(seams)), np.zeros(2 * len(seams) + 1, np.uint8))
-    _classify_pairs(seams, found.ids, classes, creases)
+    _classify_pairs(seams, ids, classes, creases)
     memory = cleared_flags(width), np.empty(width, np.int32)
     _mark(labels, creases, classes.last_occlusion, memory, edges)
 
@@ -66,15 +65,16 @@ def _mark(
             below = _meet(own, labels[y + 1, x]) & _is_clear(edges[y + 1, x], last)
             flags[x] = (right | below) & _is_clear(edges[y, x], last)
         for i in range(list_flagged(flags, signed(0), columns, signed(0))):
-            x = columns[i]
+            x = signed(columns[i])
             for dy in range(2):
                 dx = 1 - dy
                 a, b = signed(labels[y, x]), signed(labels[y + dy, x + dx])
                 if _meet(a, b):
                     kind = creases.classes[pair_number(creases.pairs, min(a, b), max(a, b))]
-                    is_crease = kind > 0
+                    is_crease, room = kind > 0, height - y if dy else width - x
                     for k in range(1 - _CLEARANCE, _CLEARANCE + 1):
-                        is_crease &= _is_clear(at(edges, y + k * dy, x + k * dx), last)
+                        inside = min(max(k, -y if dy else -x), room - 1)
+                        is_crease &= _is_clear(edges[y + inside * dy, x + inside * dx], last)
                     edges[y, x] = kind if is_crease else edges[y, x]
 
 

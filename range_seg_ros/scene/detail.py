@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import CellFloats, FloatImage, Floats
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single, subroutine
+from range_seg_ros.kernels.compiled import (
+    Scalar,
+    helper,
+    kernel,
+    routine,
+    signed,
+    single,
+    subroutine,
+)
 from range_seg_ros.scene.residuals import STEPS, Residuals, Scatter
 from range_seg_ros.sensing.noise import Noise, patch_noise, pixel_noise
 from range_seg_ros.surfaces.view import View
@@ -86,11 +94,17 @@ def standing_out(total: Scalar, pixels: Scalar, grain: float, waves: float) -> S
     return ramp(total * total / variance, _NOISE**2, _DETAIL**2)
 
 
+@routine
 def wide_detail(residuals: Residuals, tolerance: Tolerance) -> FloatImage:
     """For each block, how surely the middle and wide patches about it stand out."""
-    rows, columns = (-(-side // BLOCK) for side in residuals.shape)
+    rows, columns = -(-residuals.shape[0] // BLOCK), -(-residuals.shape[1] // BLOCK)
     images = np.zeros((9, rows + 2 * _MARGIN, columns + 2 * _MARGIN), np.float32)
-    memory = _Memory(_Sums(*images[:2]), _Sums(*images[2:4]), _Sums(*images[4:6]), *images[6:])
+    blocks, middle, wide = (
+        _Sums(images[0], images[1]),
+        _Sums(images[2], images[3]),
+        _Sums(images[4], images[5]),
+    )
+    memory = _Memory(blocks, middle, wide, images[6], images[7], images[8])
     detail = np.empty((rows, columns), np.float32)
     _sum_blocks(residuals, np.zeros((2, columns * BLOCK), np.int16), memory.blocks)
     _judge_blocks(memory, tolerance, detail)

@@ -4,10 +4,27 @@ from enum import IntEnum
 
 import numpy as np
 
+from range_seg_ros.boundaries.gaps import Scales
 from range_seg_ros.boundaries.holes import widest_shadow
 from range_seg_ros.boundaries.neighbours import at
-from range_seg_ros.kernels.arrays import ByteImage, Bytes, FloatImage, Ints, LabelImage
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single, subroutine
+from range_seg_ros.kernels.arrays import (
+    ByteImage,
+    Bytes,
+    FloatImage,
+    Ids,
+    Ints,
+    LabelImage,
+    Records,
+)
+from range_seg_ros.kernels.compiled import (
+    Scalar,
+    helper,
+    kernel,
+    routine,
+    signed,
+    single,
+    subroutine,
+)
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.scene.creases import Classes, mark_creases
 from range_seg_ros.sensing.observation import Observation
@@ -41,11 +58,23 @@ def classify_edges(
     min_step: float,
 ) -> ByteImage:
     """An image of `Edge` values."""
+    seams, scales = found.partition.graph.edges, Scales(float(min_step), observation.camera.fx)
+    return _classify(observation.inverse, labels, boundaries, (seams, found.ids), scales)
+
+
+@routine
+def _classify(
+    inverse: FloatImage,
+    labels: LabelImage,
+    boundaries: ByteImage,
+    graph: tuple[Records, Ids],
+    scales: Scales,
+) -> ByteImage:
     edges, width = np.empty(labels.shape, np.uint8), labels.shape[1]
-    _mark_rims(observation.inverse, boundaries, edges)
+    _mark_rims(inverse, boundaries, edges)
     memory = cleared_flags(width), np.empty(width, np.int32)
-    _mark_occluded(observation.inverse, observation.camera.fx, min_step, memory, edges)
-    mark_creases(labels, found, _CLASSES, edges)
+    _mark_occluded(inverse, scales.focal, scales.min_step, memory, edges)
+    mark_creases(labels, graph[0], graph[1], _CLASSES, edges)
     return edges
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from range_seg_ros.boundaries.neighbours import DX, DY
 from range_seg_ros.kernels.arrays import ByteImage, Bytes, Ints, LabelImage, Records
-from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.compiled import kernel, routine, signed
 from range_seg_ros.kernels.flags import marked_places
 from range_seg_ros.kernels.painting import LAST_ID
 from range_seg_ros.surfaces.patches import PLANE
@@ -15,6 +15,7 @@ _ROUGHEST = 0.02  # its residual, as a share of its distance from the camera
 _INSIDE = (1, 2, 4)  # pixels away in eight directions; a border may be off by a pixel or two
 
 
+@routine
 def without_false_steps(boundaries: ByteImage, labels: LabelImage, table: Records) -> ByteImage:
     """Stereo cameras leave such streaks on floors and walls."""
     kept = boundaries.copy()

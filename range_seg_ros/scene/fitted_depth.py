@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.boundaries.gaps import gap_unit
 from range_seg_ros.kernels.arrays import ByteImage, FloatImage, Floats, LabelImage
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 from range_seg_ros.scene.detail import (
     BLOCK,
     SMALL,
@@ -48,11 +48,24 @@ def fitted_depth(
     view: View, labels: LabelImage, boundaries: ByteImage, surfaces: FittedSurfaces
 ) -> FloatImage:
     """Metres, NaN where unknown. Pixels of no surface keep their measured depth."""
-    inverse, width = view.given.inverse, labels.shape[1]
-    scatter, tolerance = expected_noise(view)
-    residuals, depth = find_residuals(inverse, surfaces, scatter), np.empty_like(inverse)
-    totals, counts = np.zeros((2, width + SMALL), np.int16)
-    line = _Line(totals, counts, *np.zeros((2, width + BLOCK), np.float32))
+    return _fit(view.given.inverse, labels, boundaries, surfaces, expected_noise(view))
+
+
+@routine
+def _fit(
+    inverse: FloatImage,
+    labels: LabelImage,
+    boundaries: ByteImage,
+    surfaces: FittedSurfaces,
+    expected: tuple[Scatter, Tolerance],
+) -> FloatImage:
+    (scatter, tolerance), width = expected, labels.shape[1]
+    residuals, depth = (
+        find_residuals(inverse, surfaces, scatter),
+        np.empty(inverse.shape, np.float32),
+    )
+    sums, rows = np.zeros((2, width + SMALL), np.int16), np.zeros((2, width + BLOCK), np.float32)
+    line = _Line(sums[0], sums[1], rows[0], rows[1])
     evidence = _Evidence(residuals, wide_detail(residuals, tolerance), scatter, tolerance)
     _move(inverse, evidence, line, depth)
     fill_holes(inverse, labels, boundaries, surfaces.runs.table, scatter.noise, depth)

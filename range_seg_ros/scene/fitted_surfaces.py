@@ -11,7 +11,7 @@ import numpy as np
 
 from range_seg_ros.camera import Camera
 from range_seg_ros.kernels.arrays import Floats, Ids, Ints, Record, Records
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, preparer, routine, single
 from range_seg_ros.kernels.lanes import LANES, load_lanes, store_lanes
 from range_seg_ros.kernels.records import write_numbers
 from range_seg_ros.scene.free_form import KNOT_GRID, Measured, fit_knots, plane_between, square_at
@@ -65,13 +65,11 @@ class FittedSurfaces(NamedTuple):
 def fitted_surfaces(view: View, found: FoundSurfaces, nodes: Ints, runs: Runs) -> FittedSurfaces:
     """`nodes` has the place in `found` of each of the runs' surfaces."""
     given, cell_map = view.given, view.cell_map
-    shapes, grids = np.zeros(len(nodes) + 1, FITTED), np.zeros(len(nodes) + 1, KNOT_GRID)
     known = _Known(found.partition.graph.nodes, found.shapes, found.ids, found.pixels)
     scale = _Scale(cell_map.noise, cell_map.grid.pitch, view.reduction.factor)
-    _choose_shapes(known, nodes, scale, shapes, grids)
     measured = Measured(given.inverse, given.rays, found.facet_image, found.facets)
     rays = _flat_rays(given.camera, given.inverse.shape)
-    return FittedSurfaces(runs, rays, shapes, grids, fit_knots(measured, runs, grids))
+    return FittedSurfaces(runs, rays, *_fit(known, nodes, scale, measured, runs))
 
 
 @lru_cache(maxsize=2)
@@ -94,6 +92,15 @@ class _Scale(NamedTuple):
     noise: Noise
     pitch: float  # of the working pixels
     factor: int  # of the caller's pixels across one of them
+
+
+@routine
+def _fit(
+    known: _Known, nodes: Ints, scale: _Scale, measured: Measured, runs: Runs
+) -> tuple[Records, Records, Records]:
+    shapes, grids = np.zeros(len(nodes) + 1, FITTED), np.zeros(len(nodes) + 1, KNOT_GRID)
+    _choose_shapes(known, nodes, scale, shapes, grids)
+    return shapes, grids, fit_knots(measured, runs, grids)
 
 
 @kernel
@@ -147,5 +154,7 @@ def shape_at(surfaces: FittedSurfaces, run: Record, column: int) -> Scalar:
     return inverse_on_quadric(q, x, y) if shape.form == QUADRIC else -q.x * x - q.y * y - q.z
 
 
+@preparer
 def scratch_planes(width: int) -> Planes:
-    return Planes(*np.ones((3, width + LANES), np.float32))
+    size = width + LANES
+    return Planes(np.ones(size, np.float32), np.ones(size, np.float32), np.ones(size, np.float32))

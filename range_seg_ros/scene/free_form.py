@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import FloatImage, LabelImage, Record, Records
-from range_seg_ros.kernels.compiled import Scalar, double, helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import Scalar, double, helper, kernel, routine, signed, single
 from range_seg_ros.kernels.records import add_record
 from range_seg_ros.kernels.solvers import MOMENTS, Moments, add_sample, fit_plane, pooled
 from range_seg_ros.scene.runs import Runs
@@ -35,6 +35,7 @@ class Measured(NamedTuple):
     facets: Records  # of REGION
 
 
+@routine
 def fit_knots(measured: Measured, runs: Runs, grids: Records) -> Records:
     """The knots of all grids. These need only their spacings, and get the rest."""
     count = _lay_out(runs, grids)

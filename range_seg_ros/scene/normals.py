@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Floats, Record
-from range_seg_ros.kernels.compiled import helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 from range_seg_ros.kernels.lanes import LANES, load_lanes, magnitude, store_lanes, where
-from range_seg_ros.kernels.vectors import unit
+from range_seg_ros.kernels.vectors import Vector, unit
 from range_seg_ros.scene.fitted_surfaces import (
     FLAT,
     FREE_FORM,
@@ -24,6 +24,7 @@ _LEAST_FACING = 1e-3  # cosine between a normal and the way back to the camera
 _GROUP = 3 * LANES  # numbers in sixteen normals
 
 
+@routine
 def fitted_normals(surfaces: FittedSurfaces) -> Annotated[NDArray[np.float32], "height, width, 3"]:
     """Unit vectors that face the camera, NaN where there is no surface."""
     height, width = len(surfaces.runs.first) - 1, surfaces.runs.width
@@ -36,8 +37,7 @@ def fitted_normals(surfaces: FittedSurfaces) -> Annotated[NDArray[np.float32], "
 @kernel
 def _fill(surfaces: FittedSurfaces, groups: Floats, planes: Planes, normals: Floats) -> None:
     for i in range(len(surfaces.shapes)):
-        q = quadric_in(surfaces.shapes[i].quadric)
-        normal = unit((q.x * 1.0, q.y * 1.0, q.z * 1.0)) if i else (np.nan, np.nan, np.nan)
+        normal = flat_normal(surfaces.shapes[i]) if i else (np.nan, np.nan, np.nan)
         for at in range(i * _GROUP, (i + 1) * _GROUP, 3):
             groups[at], groups[at + 1], groups[at + 2] = normal
     for run in surfaces.runs.table:
@@ -47,14 +47,32 @@ def _fill(surfaces: FittedSurfaces, groups: Floats, planes: Planes, normals: Flo
                 for part in range(0, _GROUP, LANES):
                     store_lanes(normals, at + part, load_lanes(groups, run.surface * _GROUP + part))
             continue
-        if form == FREE_FORM:
-            local_planes(surfaces, run, planes)
-        else:
-            _tangent_planes(surfaces, run, planes)
+        curved_planes(surfaces, run, planes)
         for x in range(run.start, run.start + (run.end - run.start + LANES - 1) // LANES * LANES):
-            a, b, c, at = planes.a[x], planes.b[x], planes.c[x], 3 * (row + x)
-            scale = single(-1) / np.sqrt(a * a + b * b + c * c)
-            normals[at], normals[at + 1], normals[at + 2] = scale * a, scale * b, scale * c
+            at = 3 * (row + x)
+            normals[at], normals[at + 1], normals[at + 2] = normal_at(planes, x)
+
+
+@helper
+def flat_normal(shape: Record) -> Vector:
+    q = quadric_in(shape.quadric)
+    return unit((q.x * 1.0, q.y * 1.0, q.z * 1.0))
+
+
+@helper
+def curved_planes(surfaces: FittedSurfaces, run: Record, planes: Planes) -> None:
+    """Write the tangent plane at each column of a run that is not flat."""
+    if surfaces.shapes[run.surface].form == FREE_FORM:
+        local_planes(surfaces, run, planes)
+    else:
+        _tangent_planes(surfaces, run, planes)
+
+
+@helper
+def normal_at(planes: Planes, column: int) -> tuple[Scalar, Scalar, Scalar]:
+    a, b, c = planes.a[column], planes.b[column], planes.c[column]
+    scale = single(-1) / np.sqrt(a * a + b * b + c * c)
+    return scale * a, scale * b, scale * c
 
 
 @helper

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import FloatImage, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.vectors import dot, plus, scaled, store, vector
-from range_seg_ros.scene.contours import SMALLEST_HOLE, Corners, trace_borders
+from range_seg_ros.scene.contours import LOOP, SMALLEST_HOLE, Corners, trace_borders
 from range_seg_ros.scene.runs import Runs
 from range_seg_ros.sensing.rays import Rays
 from range_seg_ros.surfaces.patches import PLANE
@@ -40,13 +40,7 @@ class Outline(NamedTuple):
 
 def plane_outlines(runs: Runs, table: Records, rays: Rays) -> dict[int, Outline]:
     """An outline for each plane in the table of the runs' surfaces, by label."""
-    is_plane = np.zeros(len(table) + 1, np.uint8)
-    is_plane[1:] = table["kind"] == PLANE
-    corners, loops = trace_borders(runs, is_plane)
-    order = largest_first(np.abs(loops["area"]))
-    chosen = loops[order[: _choose(corners, loops, np.zeros(len(is_plane), _PIECES), order)]]
-    points = np.empty((loops[-1]["end"] if len(loops) else 0, 3), np.float32)
-    _project(corners, chosen, table, rays, points)
+    chosen, points = _polygons(runs, table, rays)
     labels, outlines = table["label"].tolist(), {}
     for surface, area, start, end in chosen.tolist():
         if area > 0:
@@ -54,6 +48,25 @@ def plane_outlines(runs: Runs, table: Records, rays: Rays) -> dict[int, Outline]
         else:
             outlines[labels[surface - 1]].holes.append(points[start:end])
     return outlines
+
+
+@routine
+def _polygons(runs: Runs, table: Records, rays: Rays) -> tuple[Records, Polygon]:
+    """The loops that are kept, and the corners of which each has a stretch."""
+    is_plane = np.zeros(len(table) + 1, np.uint8)
+    for i in range(len(table)):
+        is_plane[i + 1] = table[i].kind == PLANE
+    corners, loops = trace_borders(runs, is_plane)
+    areas = np.empty(len(loops), np.int32)
+    for i in range(len(loops)):
+        areas[i] = abs(loops[i].area)
+    order = largest_first(areas)
+    chosen = np.empty(_choose(corners, loops, np.zeros(len(is_plane), _PIECES), order), LOOP)
+    for i in range(len(chosen)):
+        chosen[i] = loops[order[i]]
+    points = np.empty((signed(loops[len(loops) - 1].end) if len(loops) else 0, 3), np.float32)
+    _project(corners, chosen, table, rays, points)
+    return chosen, points
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Floats
-from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel
 from range_seg_ros.sensing.observation import Observation
 
 
@@ -20,8 +20,15 @@ def measured_points(observation: Observation) -> NDArray[np.float32]:
     return points
 
 
+@helper
+def point_on(inverse: Scalar, ray_x: Scalar, ray_y: Scalar) -> tuple[Scalar, Scalar, Scalar]:
+    z = np.float32(1) / (inverse if inverse > 0 else np.float32(np.nan))
+    return z * ray_x, z * ray_y, z
+
+
 @kernel
 def _project(inverse: Floats, ray_x: Floats, ray_y: Floats, points: Floats) -> None:
     for i in range(len(inverse)):
-        z = np.float32(1) / (inverse[i] if inverse[i] > 0 else np.float32(np.nan))
-        points[3 * i], points[3 * i + 1], points[3 * i + 2] = z * ray_x[i], z * ray_y[i], z
+        points[3 * i], points[3 * i + 1], points[3 * i + 2] = point_on(
+            inverse[i], ray_x[i], ray_y[i]
+        )

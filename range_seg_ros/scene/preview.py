@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import ByteImage, FloatImage
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel
-from range_seg_ros.scene.fitted_surfaces import FLAT, FittedSurfaces
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.scene.fitted_surfaces import FLAT, FittedSurfaces, Planes, scratch_planes
+from range_seg_ros.scene.normals import curved_planes, flat_normal, normal_at
 
 _UNLABELLED = 70  # grey; no depth is black, and the boundary mask sets every bit to give white
 _LIGHT = np.array([-0.35, -0.5, -0.79], np.float32)  # towards a lamp above and left of the camera
@@ -17,16 +18,12 @@ _LEAST_PALE, _MOST_PALE = 0.15, 0.5
 
 
 def draw_preview(
-    inverse: FloatImage,
-    surfaces: FittedSurfaces,
-    normals: NDArray[np.float32],
-    boundaries: ByteImage,
+    inverse: FloatImage, surfaces: FittedSurfaces, boundaries: ByteImage
 ) -> NDArray[np.uint8]:
     """H x W x 3, RGB. A label's colour depends on nothing but its number."""
     height, width = inverse.shape
     picture = np.empty((height, width, 3), np.uint8)
-    rows = (height, 3 * width)
-    _paint(inverse, surfaces, normals.reshape(rows), boundaries, picture.reshape(rows))
+    _paint(inverse, surfaces, scratch_planes(width), boundaries, picture.reshape(height, -1))
     return picture
 
 
@@ -34,7 +31,7 @@ def draw_preview(
 def _paint(
     inverse: FloatImage,
     surfaces: FittedSurfaces,
-    normals: NDArray[np.float32],
+    planes: Planes,
     boundaries: ByteImage,
     picture: NDArray[np.uint8],
 ) -> None:
@@ -47,9 +44,7 @@ def _paint(
             continue
         red, green, blue = _channel(label, 0), _channel(label, 1), _channel(label, 2)
         if surfaces.shapes[run.surface].form == FLAT:
-            shade = _shade(
-                normals[y, 3 * start], normals[y, 3 * start + 1], normals[y, 3 * start + 2]
-            )
+            shade = _shade(flat_normal(surfaces.shapes[run.surface]))
             r, g, b = np.uint8(red * shade), np.uint8(green * shade), np.uint8(blue * shade)
             for x in range(start, end):
                 mark = boundaries[y, x]
@@ -59,18 +54,17 @@ def _paint(
                     b | mark,
                 )
             continue
+        curved_planes(surfaces, run, planes)
         for x in range(start, end):
-            shade, mark = (
-                _shade(normals[y, 3 * x], normals[y, 3 * x + 1], normals[y, 3 * x + 2]),
-                boundaries[y, x],
-            )
+            shade, mark = _shade(normal_at(planes, x)), boundaries[y, x]
             picture[y, 3 * x] = np.int32(red * shade) | mark
             picture[y, 3 * x + 1] = np.int32(green * shade) | mark
             picture[y, 3 * x + 2] = np.int32(blue * shade) | mark
 
 
 @helper
-def _shade(x: Scalar, y: Scalar, z: Scalar) -> Scalar:
+def _shade(normal: tuple[Scalar, Scalar, Scalar]) -> Scalar:
+    x, y, z = single(normal[0]), single(normal[1]), single(normal[2])
     lit = x * _LIGHT[0] + y * _LIGHT[1] + z * _LIGHT[2]
     return np.float32(_AMBIENT) + np.float32(1 - _AMBIENT) * (lit if lit > 0 else np.float32(0))
 

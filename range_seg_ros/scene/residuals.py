@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import FloatImage, Floats, Records
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 from range_seg_ros.kernels.lanes import LANES, load_lanes, store_lanes
 from range_seg_ros.scene.fitted_surfaces import (
     FREE_FORM,
@@ -41,6 +41,7 @@ class _Line(NamedTuple):
     fitted: Floats  # inverse depth
 
 
+@routine
 def find_residuals(inverse: FloatImage, surfaces: FittedSurfaces, scatter: Scatter) -> Residuals:
     width, residuals = inverse.shape[1], np.empty(inverse.shape, np.int16)
     line = _Line(scratch_planes(width), np.empty(width + LANES, np.float32))

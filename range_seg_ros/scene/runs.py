@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, Ids, Ints, LabelImage, Records
-from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.compiled import kernel, routine, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.painting import LAST_ID
 
@@ -20,6 +20,7 @@ class Runs(NamedTuple):
     width: int
 
 
+@routine
 def label_runs(labels: LabelImage, ids: Ids) -> Runs:
     """A run's surface is its label's place among the ids, counted from 1, or else 0."""
     height, width = labels.shape

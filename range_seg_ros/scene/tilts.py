@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import FloatImage, Floats, Record, Records
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 from range_seg_ros.kernels.lanes import LANES, load_lanes, magnitude, store_lanes, where
 from range_seg_ros.kernels.solvers import Moments, fit_plane
 from range_seg_ros.scene.fitted_surfaces import COUNTING, FREE_FORM, FittedSurfaces, shape_at
@@ -25,14 +25,16 @@ _FEWEST_PIXELS = 20
 _SAMPLED = 6000  # pixels; on a larger surface, every third row is enough
 _LARGE = 20_000  # pixels; the border of a surface this large no longer matters
 
+_FIELDS = len(Moments._fields)
 # For each surface, the fields of Moments in their order, each summed in sixteen lanes.
-_Sums = Annotated[NDArray[np.float32], "surfaces, fields * LANES"]
+_Sums = Annotated[NDArray[np.float32], "surfaces, _FIELDS * LANES"]
 
 
+@routine
 def find_tilts(inverse: FloatImage, surfaces: FittedSurfaces, noise: Noise, far: float) -> Records:
     """A TILT for each of the runs' surfaces. From `far` pixel noises on, a pixel is left out."""
     tilts = np.zeros(len(surfaces.shapes), TILT)
-    sums = np.zeros((len(tilts), len(Moments._fields) * LANES), np.float32)
+    sums = np.zeros((len(tilts), _FIELDS * LANES), np.float32)
     _fit(inverse.reshape(-1), surfaces, noise, far, sums, tilts)
     return tilts
 

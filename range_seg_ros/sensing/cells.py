@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import CellBytes, CellFloats, FloatImage
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid, cell_at, cell_grid
 from range_seg_ros.sensing.observation import Observation, is_blank
 
@@ -47,15 +47,21 @@ class Windows(NamedTuple):
 
 
 def fit_cells(observation: Observation) -> tuple[Grid, Cells, Windows]:
-    inverse = observation.inverse
-    grid = cell_grid(observation.camera, inverse.shape)
-    windows = Windows(*np.empty((4, LEVELS, grid.x.size), np.float32))
-    pixels, has_stray = np.zeros((2, grid.x.size), np.uint8)
-    mean, slope_u, slope_v, misfit = windows
-    cells = Cells(0, 0, mean[0], slope_u[0], slope_v[0], misfit[0], pixels, has_stray)
+    grid = cell_grid(observation.camera, observation.inverse.shape)
+    return grid, *_fit(observation.inverse, grid)
+
+
+@routine
+def _fit(inverse: FloatImage, grid: Grid) -> tuple[Cells, Windows]:
+    fits, counts = (
+        np.empty((4, LEVELS, grid.x.size), np.float32),
+        np.zeros((2, grid.x.size), np.uint8),
+    )
+    windows = Windows(fits[0], fits[1], fits[2], fits[3])
+    cells = Cells(0, 0, fits[0][0], fits[1][0], fits[2][0], fits[3][0], counts[0], counts[1])
     first, end = _fit_cells(inverse, grid, np.empty((CELL_PIXELS, grid.columns), np.float32), cells)
     _double_windows(first, end, grid.stride, windows)
-    return grid, Cells(first, end, *cells[2:]), windows
+    return Cells(first, end, *cells[2:]), windows
 
 
 @helper

@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Doubles, FloatImage, Floats
-from range_seg_ros.kernels.compiled import double, helper, kernel, signed, single, subroutine
+from range_seg_ros.kernels.compiled import (
+    double,
+    helper,
+    kernel,
+    preparer,
+    routine,
+    signed,
+    single,
+    subroutine,
+)
 from range_seg_ros.kernels.numbers import bits_of, clamp, sample_position
 from range_seg_ros.sensing.cells import FIT_LIMIT, LEVELS, Cells, Windows, sampling_step
 from range_seg_ros.sensing.grid import Grid
@@ -52,8 +61,6 @@ _SIZE_SHIFT, _SIZES = 20, 256  # residuals count in eighths of an octave, up to 
 _LEAST_OCTAVE = -30
 _RATIO_STEPS, _LARGEST_RATIO = 128, 4  # bins per deviation, and the deviations that are an edge
 
-_UNMEASURED = np.ones(DEPTH_BINS, np.float32)
-
 _Histogram = Annotated[NDArray[np.uint16], "bins"]
 
 
@@ -69,14 +76,22 @@ def measure_noise(observation: Observation, grid: Grid, cells: Cells, windows: W
     steps = Quantisation(observation.depth_step, 0.0)
     if _is_terraced(grid, cells):
         steps = find_quantisation(observation)
-    by_depth, by_level = _UNMEASURED.copy(), np.empty(LEVELS, np.float32)
+    return _measure(observation.inverse, grid, cells, windows, steps)
+
+
+@routine
+def _measure(
+    inverse: FloatImage, grid: Grid, cells: Cells, windows: Windows, steps: Quantisation
+) -> Noise:
+    by_depth, by_level = np.ones(DEPTH_BINS, np.float32), np.empty(LEVELS, np.float32)
     _measure_patches(grid, cells, windows, steps, _no_residuals(), by_depth)
     ratios = np.zeros((LEVELS, _LARGEST_RATIO * _RATIO_STEPS), np.uint16)
     growth = _measure_levels(grid, cells, windows, ratios, steps, (by_depth, by_level))
-    scale, power = _measure_pixels(observation.inverse, steps, _no_residuals())
+    scale, power = _measure_pixels(inverse, steps, _no_residuals())
     return Noise(by_depth, by_level, growth, scale, power)
 
 
+@preparer
 def _no_residuals() -> _Residuals:
     sizes = np.zeros((_END_BIN - _FIRST_BIN, _SIZES), np.uint16)
     return _Residuals(sizes, np.zeros(DEPTH_BINS), np.zeros(DEPTH_BINS))

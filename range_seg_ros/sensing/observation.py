@@ -4,7 +4,7 @@ Planes are affine in inverse depth, and stereo noise is nearly even in it.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,7 +37,7 @@ class Observation:
     stamp: float | None = None  # seconds
     mask: NDArray[np.bool_] | None = None  # true on the pixels that are to be ignored
 
-    @cached_property
+    @property
     def rays(self) -> Rays:
         return pixel_rays(self.camera, self.inverse.shape)
 

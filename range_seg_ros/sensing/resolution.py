@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.camera import Camera
 from range_seg_ros.kernels.arrays import Bytes, FloatImage, Floats, Ids, Ints, LabelImage
-from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed, single
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.numbers import sample_position
 from range_seg_ros.sensing.noise import Noise
@@ -119,6 +119,7 @@ def _of_blocks(camera: Camera, reduction: Reduction) -> Camera:
     )
 
 
+@routine
 def enlarged_labels(
     labels: LabelImage, small: FloatImage, inverse: FloatImage, reduction: Reduction
 ) -> LabelImage:

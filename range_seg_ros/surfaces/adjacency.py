@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, LabelImage
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
 from range_seg_ros.sensing.cells import FIT_LIMIT
@@ -24,6 +24,7 @@ class Adjacency(NamedTuple):
     steps: Ints  # those of them with a step
 
 
+@routine
 def touching_cells(cell_map: CellMap, regions: Regions) -> Adjacency:
     """The pairs of regions whose cells meet, except those that the key frame left apart."""
     adjacency = _no_pairs(_PAIRS_PER_REGION * len(regions.table))
@@ -32,6 +33,7 @@ def touching_cells(cell_map: CellMap, regions: Regions) -> Adjacency:
     return adjacency
 
 
+@routine
 def touching_pixels(pixels: Ints, labels: LabelImage, count: int) -> Adjacency:
     """The pairs of regions that meet at these places of the flattened image."""
     adjacency = _no_pairs(_PAIRS_PER_REGION * count)
@@ -39,13 +41,15 @@ def touching_pixels(pixels: Ints, labels: LabelImage, count: int) -> Adjacency:
     return adjacency
 
 
+@routine
 def renumbered(adjacency: Adjacency, numbers: Ints) -> Adjacency:
     """The same after regions have merged and taken these numbers."""
-    pooled = _no_pairs(int(adjacency.pairs.used[0]))
+    pooled = _no_pairs(signed(adjacency.pairs.used[0]))
     _pool(adjacency, numbers, pooled)
     return pooled
 
 
+@routine
 def _no_pairs(most: int) -> Adjacency:
     return Adjacency(pair_table(most), np.zeros(most + 1, np.int32), np.zeros(most + 1, np.int32))
 

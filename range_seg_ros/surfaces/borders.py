@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Bytes, CellInts, FloatImage, Ints, LabelImage, Records
 from range_seg_ros.kernels.blocks import lowest_bit
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.lanes import (
     as_bits,
@@ -41,6 +41,7 @@ class _Nearby(NamedTuple):
     labels: Annotated[NDArray[np.uint16], "CELL, CELL"]
 
 
+@routine
 def place_borders(
     cell_map: CellMap, regions: Regions, inverse: FloatImage, guide: CellInts
 ) -> tuple[LabelImage, Ints]:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import CellBytes, CellInts
-from range_seg_ros.kernels.compiled import kernel
+from range_seg_ros.kernels.compiled import kernel, routine
 from range_seg_ros.surfaces.curved import refit_curved
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, no_regions, reassigned
 
 
+@routine
 def carried_regions(
     cell_map: CellMap, last: Regions, place: CellInts, unmoved: CellBytes
 ) -> Regions:
@@ -16,9 +17,9 @@ def carried_regions(
 
     `place` is each cell's place in that frame.
     """
-    empty, owner = no_regions(cell_map, len(last.table)), np.zeros(place.size, np.int32)
+    empty, owner = no_regions(place.size, len(last.table)), np.zeros(place.size, np.int32)
     _carry(cell_map.normals.level, last, (place, unmoved), Regions(owner, empty.table))
-    regions = reassigned(cell_map, empty, owner)
+    regions = reassigned(cell_map, empty, owner, 0)
     refit_curved(cell_map, regions)
     return regions
 

@@ -8,7 +8,7 @@ from range_seg_ros.clustering.directions import projected
 from range_seg_ros.clustering.em import Mixture
 from range_seg_ros.kernels.arrays import CellBytes, CellInts, Floats, Ints, Record
 from range_seg_ros.kernels.blocks import BLOCK, nonzero_bits
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, preparer, routine, signed, single
 from range_seg_ros.kernels.numbers import bits_of
 from range_seg_ros.sensing.grid import CELL
 from range_seg_ros.surfaces.normals import CellMap
@@ -29,22 +29,20 @@ class _Block(NamedTuple):
     keys: Ints
 
 
-def unclassified(cell_map: CellMap) -> CellInts:
-    classes = np.empty(cell_map.grid.x.size, np.int32)
-    classes.fill(NO_CLASS)
-    return classes
+@preparer
+def unclassified(cells: int) -> CellInts:
+    return np.full(cells, NO_CLASS, np.int32)
 
 
-def classify(cell_map: CellMap, mixture: Mixture, wanted: CellBytes | None = None) -> CellInts:
-    """The component of each cell that has a normal, or only of the wanted ones. Else NO_CLASS."""
-    classes = unclassified(cell_map)
-    wanted = cell_map.normals.level if wanted is None else wanted
+@routine
+def classify(cell_map: CellMap, mixture: Mixture, wanted: CellBytes) -> CellInts:
+    """The component of each wanted cell, which must have a normal. The others have NO_CLASS."""
+    classes = unclassified(wanted.size)
     if len(mixture):
         costs = np.empty(len(mixture), _COST)
         _as_costs(mixture, costs)
-        x, y = np.empty((2, BLOCK), np.float32)
-        block = _Block(x, y, np.empty(BLOCK, np.int32))
-        _classify(cell_map, costs, wanted, block, classes)
+        x, y = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
+        _classify(cell_map, costs, wanted, _Block(x, y, np.empty(BLOCK, np.int32)), classes)
     return classes
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, CellBytes, CellInts, Ints, Record, Records
 from range_seg_ros.kernels.blocks import BLOCK, fill_block
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, signed, single
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.forest import root
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS
@@ -44,6 +44,7 @@ class _Runs(NamedTuple):
     region: Ints
 
 
+@routine
 def connect_regions(cell_map: CellMap, classes: CellInts, known: Regions) -> Regions:
     """Add regions of the cells that the `known` ones leave free or do not fit.
 
@@ -55,11 +56,12 @@ def connect_regions(cell_map: CellMap, classes: CellInts, known: Regions) -> Reg
     _link(cell_map, links)
     if len(known.table) == 1:
         known = _connected(cell_map, classes, links, known)
-    split, tests = unclassified(cell_map), np.empty(len(known.table), _TEST)
+    split, tests = unclassified(classes.size), np.empty(len(known.table), _TEST)
     _split(cell_map, known, classes, tests, split)
     return _connected(cell_map, split, links, known)
 
 
+@routine
 def largest_region(cell_map: CellMap, classes: CellInts) -> int:
     """The most cells that one region of these classes would have."""
     links, owner = np.zeros(classes.size, np.uint8), np.empty(classes.size, np.int32)
@@ -67,23 +69,26 @@ def largest_region(cell_map: CellMap, classes: CellInts) -> int:
     return _number(cell_map, classes, links, 1, owner)[0]
 
 
+@routine
 def number_patches(cell_map: CellMap, classes: CellInts, numbers: CellInts) -> int:
     """Number each class's patches from 1, whatever their depth. Gives the next number."""
-    links = np.empty(classes.size, np.uint8)
-    links.fill(_LEFT | _UP)
+    links = np.full(classes.size, _LEFT | _UP, np.uint8)
     return _number(cell_map, classes, links, 1, numbers)[1]
 
 
+@routine
 def _connected(cell_map: CellMap, classes: CellInts, links: CellBytes, known: Regions) -> Regions:
     owner, count = known.owner.copy(), len(known.table)
     added = _number(cell_map, classes, links, count, owner)[1] - count
     return reassigned(cell_map, known, owner, added)
 
 
+@routine
 def _number(
     cell_map: CellMap, classes: CellInts, links: CellBytes, first: int, owner: CellInts
 ) -> tuple[int, int]:
-    runs = _Runs(cleared_flags(owner.size), *np.empty((6, owner.size + BLOCK), np.int32))
+    rows = np.empty((6, owner.size + BLOCK), np.int32)
+    runs = _Runs(cleared_flags(owner.size), rows[0], rows[1], rows[2], rows[3], rows[4], rows[5])
     span = cell_map.cells.first, cell_map.cells.end, cell_map.grid.stride
     return _connect(classes, links, span, runs, first, owner)
 

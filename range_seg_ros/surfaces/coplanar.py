@@ -3,12 +3,19 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Ints, Record
-from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import helper, kernel, routine
 from range_seg_ros.kernels.solvers import fit_plane, pooled
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import waviness
 from range_seg_ros.surfaces.adjacency import Adjacency
-from range_seg_ros.surfaces.merging import absorb, by_size, is_narrow, may_merge
+from range_seg_ros.surfaces.merging import (
+    absorb,
+    by_size,
+    compacted,
+    is_narrow,
+    may_merge,
+    unmerged,
+)
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.regions import Regions, cosine_between, size_of
 
@@ -31,16 +38,17 @@ _LEAST_LOOSE = 2.5  # loose pixels between two wide regions, per root of the sma
 _THIN = 2.0  # times the variance, for a strip of pixels, which runs through more waves than a patch
 
 
-def coplanar_merges(
-    cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints
-) -> None:
-    """Merge regions while one plane fits both within the noise."""
-    _merge(cell_map, regions, adjacency, parent, False)
+@routine
+def merge_coplanar(
+    cell_map: CellMap, regions: Regions, adjacency: Adjacency, by_pixels: bool
+) -> tuple[Regions, Ints]:
+    """Merge regions while one plane fits both within the noise. Gives their new numbers too.
 
-
-def pixel_merges(cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints) -> None:
-    """The same, for regions that meet in loose pixels. A few of those join no wide regions."""
-    _merge(cell_map, regions, adjacency, parent, True)
+    `by_pixels` if they meet in loose pixels, of which a few join no wide regions.
+    """
+    merging, parent = unmerged(regions)
+    _merge(cell_map, merging, adjacency, parent, by_pixels)
+    return compacted(merging, parent)
 
 
 @kernel

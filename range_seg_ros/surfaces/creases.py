@@ -3,7 +3,7 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Record, Records
-from range_seg_ros.kernels.compiled import Scalar, helper, single
+from range_seg_ros.kernels.compiled import Scalar, helper, preparer, single
 from range_seg_ros.kernels.records import zeroed
 from range_seg_ros.surfaces.regions import inverse_on, size_of
 
@@ -26,6 +26,7 @@ _CREASE = np.dtype(
 )
 
 
+@preparer
 def no_creases() -> Records:
     """Room for those that were met last."""
     return zeroed(_SLOTS, _CREASE)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Doubles, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed, subroutine
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed, subroutine
 from range_seg_ros.kernels.forest import forest
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import Noise, waviness
 from range_seg_ros.surfaces.adjacency import Adjacency
 from range_seg_ros.surfaces.members import Members, hand_over, members_of
-from range_seg_ros.surfaces.merging import absorb, by_size, may_merge
+from range_seg_ros.surfaces.merging import absorb, by_size, compacted, may_merge, unmerged
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.surfaces.patches import (
     CURVED,
@@ -47,15 +47,19 @@ _PART_SLACK = 1.0
 _ALONE = 0.3  # share of its plane's misfit that a patch may leave on a single region
 
 
-def curved_merges(cell_map: CellMap, regions: Regions, adjacency: Adjacency, parent: Ints) -> None:
+@routine
+def merge_curved(cell_map: CellMap, regions: Regions, adjacency: Adjacency) -> Regions:
     """Merge touching regions that one smooth patch fits as well as their own models do.
 
     That keeps the faces of a prism apart: planes fit them better than any patch across an edge.
     """
+    merging, parent = unmerged(regions)
     members, tried = members_of(regions.owner, parent, len(parent)), np.zeros(adjacency.seam.size)
-    _join(cell_map, regions, adjacency, parent, (members, patch_points(), tried))
+    _join(cell_map, merging, adjacency, parent, (members, patch_points(), tried))
+    return compacted(merging, parent)[0]
 
 
+@routine
 def refit_curved(cell_map: CellMap, regions: Regions) -> None:
     """Fit the patches of the curved regions to their present cells."""
     count = len(regions.table)

@@ -5,26 +5,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from range_seg_ros.clustering.em import Mixture
 from range_seg_ros.kernels.arrays import CellInts, Ids, LabelImage, Records
-from range_seg_ros.kernels.compiled import kernel
-from range_seg_ros.kernels.forest import forest
+from range_seg_ros.kernels.compiled import kernel, routine
 from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.painting import repainted
-from range_seg_ros.kernels.records import copied
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import patch_noise
 from range_seg_ros.sensing.observation import Observation
-from range_seg_ros.surfaces.adjacency import touching_pixels
+from range_seg_ros.surfaces.adjacency import renumbered, touching_cells, touching_pixels
 from range_seg_ros.surfaces.borders import place_borders
+from range_seg_ros.surfaces.classes import classify
 from range_seg_ros.surfaces.connecting import connect_regions
-from range_seg_ros.surfaces.coplanar import coplanar_merges, pixel_merges
-from range_seg_ros.surfaces.curved import curved_merges
+from range_seg_ros.surfaces.coplanar import merge_coplanar
+from range_seg_ros.surfaces.curved import merge_curved
 from range_seg_ros.surfaces.growth import dissolve_slivers, grow_regions
 from range_seg_ros.surfaces.loose import extend_surfaces, label_jumps
-from range_seg_ros.surfaces.merging import compacted, merge_by, merge_regions
+from range_seg_ros.surfaces.merging import compacted, unmerged
 from range_seg_ros.surfaces.necks import part_necks
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.pixels import Pixels, add_pixel, pixels_of
+from range_seg_ros.surfaces.pixels import Pixels, add_pixel, inverse_image, pixels_of
 from range_seg_ros.surfaces.regions import REGION, Regions, no_regions, refit
 from range_seg_ros.surfaces.thin_faces import add_thin_faces
 
@@ -37,16 +37,11 @@ class Facets(NamedTuple):
 
 
 def find_facets(
-    observation: Observation, cell_map: CellMap, classes: CellInts, carried: Regions | None = None
+    observation: Observation, cell_map: CellMap, mixture: Mixture, carried: Regions | None = None
 ) -> Facets:
     """Regions that are `carried` over from the key frame keep the cells that still fit them."""
-    regions = connect_regions(cell_map, classes, carried or no_regions(cell_map))
-    if carried is None:  # else the regions are nearly whole already
-        regions = grow_regions(cell_map, merge_regions(cell_map, regions, coplanar_merges))
-    regions = merge_regions(cell_map, regions, coplanar_merges, curved_merges)
-    regions = dissolve_slivers(cell_map, _largest(regions))
-    regions = _largest(part_necks(cell_map, regions))
-    return _to_pixels(observation, cell_map, regions)
+    regions = _of_cells(cell_map, mixture, carried or no_regions(cell_map.grid.x.size, 1))
+    return _to_pixels(pixels_of(observation, cell_map.noise), cell_map, regions)
 
 
 def facets_in(observation: Observation, cell_map: CellMap, regions: NDArray[np.int32]) -> Facets:
@@ -57,34 +52,55 @@ def facets_in(observation: Observation, cell_map: CellMap, regions: NDArray[np.i
     return Facets(labels, Regions(np.zeros(cell_map.grid.x.size, np.int32), table))
 
 
+@routine
 def known_facets(
-    observation: Observation, cell_map: CellMap, regions: Regions, guide: CellInts
+    pixels: Pixels, cell_map: CellMap, regions: Regions, guide: CellInts
 ) -> LabelImage:
     """An image of just these regions, whose pixels lie in or beside their cells in `guide`."""
-    image, loose = place_borders(cell_map, regions, observation.inverse, guide)
-    pixels, labels = pixels_of(observation, cell_map.noise), image.reshape(-1)
+    image, loose = place_borders(cell_map, regions, inverse_image(pixels), guide)
+    labels = image.reshape(-1)
     label_jumps(pixels, extend_surfaces(pixels, regions.table, loose, labels), labels)
     return image
 
 
-def _to_pixels(observation: Observation, cell_map: CellMap, regions: Regions) -> Facets:
-    image, loose = place_borders(cell_map, regions, observation.inverse, regions.owner)
-    pixels, labels = pixels_of(observation, cell_map.noise), image.reshape(-1)
+@routine
+def _of_cells(cell_map: CellMap, mixture: Mixture, known: Regions) -> Regions:
+    regions = connect_regions(cell_map, classify(cell_map, mixture, cell_map.normals.level), known)
+    if len(known.table) == 1:  # else the regions are nearly whole already
+        regions = merge_coplanar(cell_map, regions, touching_cells(cell_map, regions), False)[0]
+        regions = grow_regions(cell_map, regions)
+    adjacency = touching_cells(cell_map, regions)
+    regions, numbers = merge_coplanar(cell_map, regions, adjacency, False)
+    regions = merge_curved(cell_map, regions, renumbered(adjacency, numbers))
+    return _largest(part_necks(cell_map, dissolve_slivers(cell_map, _largest(regions))))
+
+
+@routine
+def _to_pixels(pixels: Pixels, cell_map: CellMap, regions: Regions) -> Facets:
+    inverse = inverse_image(pixels)
+    image, loose = place_borders(cell_map, regions, inverse, regions.owner)
+    labels = image.reshape(-1)
     left = extend_surfaces(pixels, regions.table, loose, labels)
-    table = add_thin_faces(pixels, regions.table, left, labels, MOST_REGIONS)
+    regions = Regions(
+        regions.owner, add_thin_faces(pixels, regions.table, left, labels, MOST_REGIONS)
+    )
     label_jumps(pixels, left, labels)
-    adjacency = touching_pixels(loose, image, len(table))
-    regions, numbers = merge_by(pixel_merges, cell_map, Regions(regions.owner, table), adjacency)
-    return Facets(repainted(image, numbers.astype(np.uint16)), regions)
+    adjacency = touching_pixels(loose, image, len(regions.table))
+    regions, numbers = merge_coplanar(cell_map, regions, adjacency, True)
+    ids = np.empty(numbers.size, np.uint16)
+    for i in range(numbers.size):
+        ids[i] = numbers[i]
+    return Facets(repainted(image, ids), regions)
 
 
+@routine
 def _largest(regions: Regions) -> Regions:
     if len(regions.table) <= MOST_REGIONS:
         return regions
-    table = copied(regions.table)
-    sizes = table["sums"]["moments"]["n"]
-    sizes[largest_first(sizes)[MOST_REGIONS:]] = 0
-    return compacted(Regions(regions.owner, table), forest(len(table)))[0]
+    kept, parent = unmerged(regions)
+    for region in largest_first(regions.table["sums"]["moments"]["n"])[MOST_REGIONS:]:
+        kept.table[region].sums.moments.n = 0
+    return compacted(kept, parent)[0]
 
 
 @kernel

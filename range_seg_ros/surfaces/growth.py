@@ -3,7 +3,7 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, preparer, routine, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.forest import forest
 from range_seg_ros.sensing.cells import FIT_LIMIT
@@ -30,16 +30,19 @@ _MOST_NEIGHBOURS = 16
 _MOST_VISITS = 3  # for each cell, on average
 
 
+@routine
 def grow_regions(cell_map: CellMap, regions: Regions) -> Regions:
     """Give free cells to the best fitting neighbour, and move rim cells to a better one."""
     return _grown(cell_map, regions, regions.owner.copy())
 
 
+@routine
 def extend_owners(cell_map: CellMap, table: Records, owner: CellInts) -> None:
     """Fill in the free cells of a map that is being made, and leave the regions' fits alone."""
     _grow(cell_map, table, len(table), _queue(owner.size), owner)
 
 
+@routine
 def dissolve_slivers(cell_map: CellMap, regions: Regions) -> Regions:
     """Free the small regions that larger neighbours explain nearly as well, and grow into them.
 
@@ -51,12 +54,14 @@ def dissolve_slivers(cell_map: CellMap, regions: Regions) -> Regions:
     return _grown(cell_map, regions, owner)
 
 
+@routine
 def _grown(cell_map: CellMap, regions: Regions, owner: CellInts) -> Regions:
     """Growth starts from free cells, and from the rims of the regions that are not carried."""
     _grow(cell_map, regions.table, first_new(regions), _queue(owner.size), owner)
-    return reassigned(cell_map, regions, owner)
+    return reassigned(cell_map, regions, owner, 0)
 
 
+@preparer
 def _queue(cells: int) -> tuple[Bytes, Ints]:
     return cleared_flags(cells), np.empty(_MOST_VISITS * cells, np.int32)
 

@@ -6,7 +6,7 @@ Both steps fill in the flattened label image that facets.py is still making.
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.numbers import bits_of
 from range_seg_ros.kernels.painting import LAST_ID
 from range_seg_ros.sensing.noise import patch_noise
@@ -16,6 +16,7 @@ from range_seg_ros.surfaces.pixels import Pixels, residual_on
 _JUMP_REACH = 30.0  # deviations; a jump pixel farther than this from every neighbour is flying
 
 
+@routine
 def extend_surfaces(pixels: Pixels, table: Records, loose: Ints, labels: Ids) -> Ints:
     """Let surfaces run on, pixel by pixel, into tips too narrow for cells. Gives what is left."""
     queue = np.empty(loose.size, np.int32)
@@ -50,6 +51,7 @@ def _lies_on(region: Record, pixels: Pixels, pixel: int) -> bool:
     return residual_on(region, pixels, pixel) < region.reach * sigma
 
 
+@routine
 def label_jumps(pixels: Pixels, loose: Ints, labels: Ids) -> None:
     """Each takes the label of the nearest in depth of its eight neighbours."""
     _label_jumps(pixels, loose, np.empty(loose.size, np.uint16), labels)

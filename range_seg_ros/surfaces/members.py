@@ -6,7 +6,7 @@ import numpy as np
 
 from range_seg_ros.kernels.arrays import CellInts, Ints
 from range_seg_ros.kernels.blocks import BLOCK, changing_bits, lowest_bit
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 
 
 class Members(NamedTuple):
@@ -19,6 +19,7 @@ class Members(NamedTuple):
     cells: Ints  # and how many cells it has
 
 
+@routine
 def members_of(owner: CellInts, numbers: Ints, count: int) -> Members:
     """For the `count` regions that result if each owner takes its number."""
     runs, regions = np.empty((2, owner.size + 1), np.int32), np.zeros((3, count), np.int32)

@@ -1,48 +1,28 @@
 """How regions merge. The rules that say which ones do are in coplanar.py and curved.py."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from range_seg_ros.kernels.arrays import CellInts, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.forest import forest, root
 from range_seg_ros.kernels.records import add_record, clear_record, copied, zeroed
-from range_seg_ros.surfaces.adjacency import Adjacency, renumbered, touching_cells
+from range_seg_ros.surfaces.adjacency import Adjacency
 from range_seg_ros.surfaces.normals import CellMap
-from range_seg_ros.surfaces.regions import Regions, refit, size_of
+from range_seg_ros.surfaces.regions import REGION, Regions, refit, size_of
 
 _NARROW = 24.0  # pixels
 
-# Calls `absorb` on the table of the regions and on a forest, both its own, for each pair it merges.
-Rule = Callable[[CellMap, Regions, Adjacency, Ints], None]
+
+@routine
+def unmerged(regions: Regions) -> tuple[Regions, Ints]:
+    """A copy of the regions and a forest, on which a rule calls `absorb` for each pair."""
+    return Regions(regions.owner, copied(regions.table)), forest(len(regions.table))
 
 
-def merge_regions(cell_map: CellMap, regions: Regions, *rules: Rule) -> Regions:
-    """Merge touching regions by each rule in turn."""
-    adjacency, numbers = touching_cells(cell_map, regions), None
-    for rule in rules:
-        if numbers is not None:
-            adjacency = renumbered(adjacency, numbers)
-        regions, numbers = merge_by(rule, cell_map, regions, adjacency)
-    return regions
-
-
-def merge_by(
-    rule: Rule, cell_map: CellMap, regions: Regions, adjacency: Adjacency
-) -> tuple[Regions, Ints]:
-    """The regions that one rule leaves, and the new number of each old one."""
-    working, parent = Regions(regions.owner, copied(regions.table)), forest(len(regions.table))
-    rule(cell_map, working, adjacency, parent)
-    return compacted(working, parent)
-
-
+@routine
 def compacted(regions: Regions, parent: Ints) -> tuple[Regions, Ints]:
     """The regions that are not empty, numbered from 1, and the number that each old one has now."""
-    table, owner = (
-        zeroed(len(parent), regions.table.dtype),
-        np.empty(regions.owner.size, np.int32),
-    )
+    table, owner = zeroed(len(parent), REGION), np.empty(regions.owner.size, np.int32)
     numbers = np.zeros(len(parent), np.int32)
     count = _compact(regions, parent, numbers, table, owner)
     return Regions(owner, table[:count]), numbers

@@ -1,5 +1,6 @@
 """The Gaussian mixture over a frame's normals: sampling, seeding, merging and model choice."""
 
+import math
 from typing import Annotated
 
 import numpy as np
@@ -8,9 +9,9 @@ from numpy.typing import NDArray
 from range_seg_ros.clustering.components import bic, k_means, merge_close, spread_seeds
 from range_seg_ros.clustering.directions import projected
 from range_seg_ros.clustering.em import COMPONENT, Mixture, Samples, empty_posterior, improve
-from range_seg_ros.config import PARAMETERS, Config
+from range_seg_ros.config import Config
 from range_seg_ros.kernels.arrays import Floats
-from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import helper, kernel, routine
 from range_seg_ros.kernels.numbers import scattered
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.sensing.cells import sampling_step
@@ -27,7 +28,6 @@ _POORLY_EXPLAINED = -3.0  # log density; a tenth of that of normals spread evenl
 _INSERTIONS = 4  # at most, per frame
 _SEED_VARIANCE = 0.005  # (4 degrees)^2, for a component inserted at a single normal
 
-_EQUAL = np.ones(int(max(PARAMETERS["surface_samples"].limits or ())), np.float32)  # weights
 NO_MIXTURE: Mixture = np.empty(0, COMPONENT)
 
 
@@ -39,13 +39,18 @@ def fit_mixture(cell_map: CellMap, previous: Mixture, config: Config) -> Mixture
     samples = _sample_normals(cell_map, config.surface_samples)
     if samples.x.size == 0:
         return NO_MIXTURE
-    most, angle = config.surface_components, np.radians(config.surface_angle)
+    return _fit(samples, previous, config.surface_components, math.radians(config.surface_angle))
+
+
+@routine
+def _fit(samples: Samples, previous: Mixture, most: int, angle: float) -> Mixture:
     room, kept = np.zeros(most + _INSERTIONS, COMPONENT), min(len(previous), most)
-    room[:kept] = previous[:kept]
+    for k in range(kept):
+        room[k] = previous[k]
     posterior = empty_posterior(samples, len(room))
     count = spread_seeds(samples, room[:most], kept, angle)
     k_means(samples, room[:count], posterior, 1 if kept else _K_MEANS_STEPS)
-    best, best_score, may_insert = NO_MIXTURE, -np.inf, True
+    best, best_score, may_insert = room[:0], -np.inf, True
     while True:
         score = bic(samples, count, improve(samples, room[:count], posterior, _EM_STEPS, _EM_GAIN))
         if score > best_score:
@@ -58,19 +63,21 @@ def fit_mixture(cell_map: CellMap, previous: Mixture, config: Config) -> Mixture
         count = merged
 
 
-def stepped_mixture(cell_map: CellMap, previous: Mixture, config: Config) -> Mixture:
+@routine
+def stepped_mixture(cell_map: CellMap, previous: Mixture, most_samples: int) -> Mixture:
     """One step of EM on this frame's normals, which keeps up with a scene that hardly changes."""
-    samples, mixture = _sample_normals(cell_map, config.surface_samples), copied(previous)
+    samples, mixture = _sample_normals(cell_map, most_samples), copied(previous)
     if samples.x.size == 0 or len(mixture) == 0:
         return previous
     improve(samples, mixture, empty_posterior(samples, len(mixture)), 1, _EM_GAIN)
     return mixture
 
 
+@routine
 def _sample_normals(cell_map: CellMap, wanted: int) -> Samples:
-    x, y = np.empty((2, wanted), np.float32)
-    count = _sample(cell_map, np.zeros((_DIRECTION_BINS,) * 2, np.float32), x, y)
-    return Samples(x[:count], y[:count], _EQUAL[:count], _LEAST_VARIANCE)
+    x, y = np.empty(wanted, np.float32), np.empty(wanted, np.float32)
+    count = _sample(cell_map, np.zeros((_DIRECTION_BINS, _DIRECTION_BINS), np.float32), x, y)
+    return Samples(x[:count], y[:count], np.ones(count, np.float32), _LEAST_VARIANCE)
 
 
 @kernel

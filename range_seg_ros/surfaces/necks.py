@@ -7,7 +7,7 @@ are one surface is for the learnt odds to say.
 import numpy as np
 
 from range_seg_ros.kernels.arrays import CellInts, Ints, Records
-from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.compiled import kernel, routine, signed
 from range_seg_ros.kernels.records import copied, zeroed
 from range_seg_ros.sensing.cells import FIT_LIMIT
 from range_seg_ros.sensing.grid import CELL_PIXELS
@@ -22,9 +22,10 @@ _EDGE = -1  # in place of a region, for a cell that has all its depth and fits n
 _PART = np.dtype([(name, np.int32) for name in ("region", "cells", "is_wide", "new")])
 
 
+@routine
 def part_necks(cell_map: CellMap, regions: Regions) -> Regions:
     size, count = regions.owner.size, len(regions.table)
-    filled, inner, part = np.zeros(size, np.int32), unclassified(cell_map), np.zeros(size, np.int32)
+    filled, inner, part = np.zeros(size, np.int32), unclassified(size), np.zeros(size, np.int32)
     _find_inner(cell_map, regions.owner, filled, inner)
     parts = zeroed(number_patches(cell_map, inner, part), _PART)
     largest = np.zeros(count, np.int32)
@@ -35,7 +36,7 @@ def part_necks(cell_map: CellMap, regions: Regions) -> Regions:
     _hand_over(cell_map.grid.stride, part, parts, np.empty(size, np.int32), regions.owner, owner)
     table = copied(regions.table, added)
     _inherit(parts, table)
-    return reassigned(cell_map, Regions(regions.owner, table), owner)
+    return reassigned(cell_map, Regions(regions.owner, table), owner, 0)
 
 
 @kernel

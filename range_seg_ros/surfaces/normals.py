@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import CellBytes, CellFloats, CellInts
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 from range_seg_ros.sensing.cells import FIT_LIMIT, LEVELS, Cells, Windows
 from range_seg_ros.sensing.grid import CELL, Grid
 from range_seg_ros.sensing.noise import REFERENCE_LEVEL, Noise, patch_noise, slant_gain
@@ -55,12 +55,19 @@ class _Keys(NamedTuple):
 
 
 def find_normals(grid: Grid, cells: Cells, windows: Windows, noise: Noise) -> CellMap:
-    normals = Normals(np.zeros(grid.x.size, np.uint8), *np.empty((7, grid.x.size), np.float32))
-    keys, span = _Keys(*np.empty((3, grid.x.size), np.int32)), (cells.first, cells.end)
+    return CellMap(grid, cells, noise, _find(grid, cells, windows, noise))
+
+
+@routine
+def _find(grid: Grid, cells: Cells, windows: Windows, noise: Noise) -> Normals:
+    size, span = grid.x.size, (cells.first, cells.end)
+    f, k = np.empty((7, size), np.float32), np.empty((3, size), np.int32)
+    normals = Normals(np.zeros(size, np.uint8), f[0], f[1], f[2], f[3], f[4], f[5], f[6])
+    keys = _Keys(k[0], k[1], k[2])
     _choose_windows(grid, span, windows, noise, keys, normals.sigma)
     _read_windows(grid.stride, span, windows, keys.best, normals)
     _to_normals(grid, cells, normals)
-    return CellMap(grid, cells, noise, normals)
+    return normals
 
 
 @helper

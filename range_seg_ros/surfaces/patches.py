@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Doubles
-from range_seg_ros.kernels.compiled import helper, subroutine
+from range_seg_ros.kernels.compiled import helper, routine, subroutine
 from range_seg_ros.kernels.solvers import solve_symmetric
 from range_seg_ros.kernels.vectors import Vector, cross, dot, minus, plus, scaled, square_to, unit
 from range_seg_ros.surfaces.normals import CellMap
@@ -62,6 +62,7 @@ class _Fit(NamedTuple):
     m: float
 
 
+@routine
 def patch_points() -> PatchPoints:
     rows = np.empty((PARAMETERS + 8, MOST_POINTS))
     return PatchPoints(

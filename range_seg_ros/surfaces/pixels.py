@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from range_seg_ros.kernels.arrays import Floats, Record
-from range_seg_ros.kernels.compiled import double, helper
+from range_seg_ros.kernels.arrays import FloatImage, Floats, Record
+from range_seg_ros.kernels.compiled import double, helper, preparer
 from range_seg_ros.kernels.solvers import add_sample
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import Noise
@@ -24,6 +24,11 @@ class Pixels(NamedTuple):
 def pixels_of(observation: Observation, noise: Noise) -> Pixels:
     inverse, (x, y) = observation.inverse, observation.rays
     return Pixels(inverse.shape[1], inverse.reshape(-1), x.reshape(-1), y.reshape(-1), noise)
+
+
+@preparer
+def inverse_image(pixels: Pixels) -> FloatImage:
+    return pixels.inverse.reshape(-1, pixels.width)
 
 
 @helper

@@ -8,7 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Record, Records
-from range_seg_ros.kernels.compiled import Scalar, double, helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import (
+    Scalar,
+    double,
+    helper,
+    kernel,
+    preparer,
+    routine,
+    signed,
+    single,
+)
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.records import add_record, copied, write_numbers, zeroed
 from range_seg_ros.kernels.solvers import MOMENTS, fit_plane
@@ -61,20 +70,26 @@ class Regions(NamedTuple):
     table: Records  # of REGION
 
 
-def no_regions(cell_map: CellMap, count: int = 1) -> Regions:
-    return Regions(np.zeros(cell_map.grid.x.size, np.int32), zeroed(count, REGION))
+@preparer
+def no_regions(cells: int, count: int) -> Regions:
+    return Regions(np.zeros(cells, np.int32), zeroed(count, REGION))
 
 
-def reassigned(cell_map: CellMap, regions: Regions, owner: CellInts, added: int = 0) -> Regions:
+@routine
+def reassigned(cell_map: CellMap, regions: Regions, owner: CellInts, added: int) -> Regions:
     """The same regions, and so many more, after some cells have changed hands."""
     table, starts = copied(regions.table, added), np.empty(owner.size, np.int32)
     _move_sums(cell_map, regions.owner, owner, cleared_flags(owner.size), starts, table)
     return Regions(owner, table)
 
 
+@kernel
 def first_new(regions: Regions) -> int:
     """The first region that was not carried over from the key frame."""
-    return regions.table["carried"].nonzero()[0].size + 1
+    first = 1
+    for region in regions.table:
+        first += region.carried
+    return first
 
 
 @helper

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Doubles, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.records import add_record, zeroed
 from range_seg_ros.kernels.vectors import store
 from range_seg_ros.surfaces.curved import (
@@ -64,6 +64,7 @@ class Shapes(NamedTuple):
     measures: Records  # of SHAPE
 
 
+@routine
 def fit_shapes(cell_map: CellMap, facets: Regions, surface_of: Ints, count: int) -> Shapes:
     shapes = Shapes(zeroed(count, REGION), zeroed(count, SHAPE))
     _pool_facets(facets.table, surface_of, np.zeros((2, count)), shapes)

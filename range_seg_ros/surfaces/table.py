@@ -3,7 +3,7 @@
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import helper, kernel, routine
 from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.records import write_numbers, zeroed
 from range_seg_ros.kernels.vectors import dot, scaled, store, vector
@@ -34,6 +34,7 @@ ROW = np.dtype(
 )
 
 
+@routine
 def describe(nodes: Records, shapes: Shapes, pixels: Ints, ids: Ids, cell_pixels: int) -> Records:
     """The rows of the surfaces that have an id, largest first, and so far without their roles.
 

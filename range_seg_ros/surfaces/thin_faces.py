@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import Bytes, Ids, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed
 from range_seg_ros.kernels.records import clear_record, copied
 from range_seg_ros.sensing.grid import CELL_PIXELS
 from range_seg_ros.sensing.noise import patch_noise
@@ -31,6 +31,7 @@ class _Search(NamedTuple):
     queue: Ints  # the pixels of the face that is growing
 
 
+@routine
 def add_thin_faces(pixels: Pixels, table: Records, loose: Ints, labels: Ids, most: int) -> Records:
     """Paint up to `most` new faces into `labels`, and give the table with them added."""
     longer = copied(table, min(loose.size // _FEWEST_PIXELS, most))

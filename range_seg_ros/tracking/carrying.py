@@ -1,10 +1,12 @@
 """A key frame's objects in the frames that follow it, and whether they may be carried over."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from range_seg_ros.color.dark import moved_unmeasured
 from range_seg_ros.kernels.arrays import Ids, Ints, Record, Records, Transform
-from range_seg_ros.kernels.compiled import helper, kernel
+from range_seg_ros.kernels.compiled import helper, kernel, routine
 from range_seg_ros.kernels.records import sums_dtype, zeroed
 from range_seg_ros.kernels.vectors import length, moved, plus, scaled, store, vector
 from range_seg_ros.tracking.moments import Moment
@@ -21,17 +23,22 @@ _SHIFT = 0.004  # share of its depth by which it may have moved since its box wa
 _PRESENT = sums_dtype("samples", point=3)  # over the pieces of an object
 
 
+class Watched(NamedTuple):
+    """A key frame's objects, as far as depth can tell whether they are still there."""
+
+    thing_of: Ints  # for each piece
+    tracks: Records
+    ids: Ids
+
+
 def has_moving_object(found: FoundObjects) -> bool:
     return _any_moving(found.things.tracks, found.ids)
 
 
-def objects_stay(found: FoundObjects, pieces: Records, motion: Transform) -> bool:
-    """Whether no object has gone or moved. `pieces` are the key frame's, as they now are."""
-    tracks, thing_of = found.things.tracks, found.things.thing_of[found.parts.part_of]
-    watched = found.ids.copy()
-    if len(found.parts.unmeasured):  # depth cannot tell whether those are still there
-        watched[thing_of[found.parts.unmeasured["piece"]]] = 0
-    return _stay(pieces, thing_of, (tracks, watched), motion, zeroed(len(tracks), _PRESENT))
+def watched_objects(found: FoundObjects) -> Watched:
+    thing_of, ids = found.things.thing_of[found.parts.part_of], found.ids.copy()
+    ids[thing_of[found.parts.unmeasured["piece"]]] = 0
+    return Watched(thing_of, found.things.tracks, ids)
 
 
 def carried_objects(found: FoundObjects, surfaces: FoundSurfaces, moment: Moment) -> FoundObjects:
@@ -63,11 +70,15 @@ def _any_moving(tracks: Records, ids: Ids) -> bool:
     return moving
 
 
+@routine
+def objects_stay(watched: Watched, pieces: Records, motion: Transform) -> bool:
+    """Whether no object has gone or moved. `pieces` are the key frame's, as they now are."""
+    return _stay(watched, pieces, motion, zeroed(len(watched.tracks), _PRESENT))
+
+
 @kernel
-def _stay(
-    pieces: Records, thing_of: Ints, known: tuple[Records, Ids], motion: Transform, present: Records
-) -> bool:
-    tracks, ids = known
+def _stay(watched: Watched, pieces: Records, motion: Transform, present: Records) -> bool:
+    thing_of, tracks, ids = watched
     for piece in range(1, len(pieces)):
         sums, total = pieces[piece].sums, present[thing_of[piece]]
         total.samples += sums.count

@@ -10,7 +10,7 @@ import numpy as np
 from range_seg_ros.kernels.arrays import Transform
 from range_seg_ros.kernels.rigid import AT_REST, between, inverted
 from range_seg_ros.surfaces.view import View
-from range_seg_ros.tracking.recall import Recall, recall
+from range_seg_ros.tracking.recall import Recall, recall, unrecalled
 from range_seg_ros.tracking.tracks import Clock
 
 _USUAL_PERIOD = 1 / 30  # seconds between frames that have no stamp
@@ -54,16 +54,18 @@ class Timeline:
         working, last, key = view.working, self._last, self._key
         if last is None or key is None:
             clock = Clock(working.stamp or 0.0, -np.inf, id_memory)
-            return Moment(view, clock, recall(view.cell_map, None, AT_REST, AT_REST), 0, AT_REST)
+            return Moment(view, clock, unrecalled(view.cell_map, AT_REST), 0, AT_REST)
         now = last.clock.now + _USUAL_PERIOD if working.stamp is None else working.stamp
         guess, pose_before = AT_REST if last is key else last.recall.back, last.view.working.pose
         if working.pose is not None and pose_before is not None:
             guess = between(inverted(guess), between(pose_before, working.pose))
-        is_alike = key.view.working.inverse.shape == working.inverse.shape
         start = guess
         if working.pose is None and last.number:  # the camera will have kept its speed
             start = between(inverted(guess), last.step_back)
-        recalled = recall(view.cell_map, key.view.cell_map if is_alike else None, guess, start)
+        if key.view.working.inverse.shape == working.inverse.shape:
+            recalled = recall(view.cell_map, key.view.cell_map, guess, start)
+        else:
+            recalled = unrecalled(view.cell_map, guess)
         follows = now - last.clock.now < _LONGEST_TRUST and recalled.is_related
         return Moment(
             view,

@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Transform
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, signed, single, subroutine
+from range_seg_ros.kernels.compiled import (
+    Scalar,
+    helper,
+    kernel,
+    routine,
+    signed,
+    single,
+    subroutine,
+)
 from range_seg_ros.kernels.solvers import solve_symmetric
 from range_seg_ros.kernels.vectors import Vector, cross, dot, minus, moved, plus, scaled, unit
 from range_seg_ros.sensing.cells import sampling_step
@@ -25,6 +33,7 @@ _STILL = 0.85  # a motion that leaves this share of the cost is noise, and the g
 _System = Annotated[NDArray[np.float64], "6, 7"]
 
 
+@routine
 def fit_motion(cell_map: CellMap, before: Normals, guess: Transform, start: Transform) -> Transform:
     """The transform from this frame to an earlier one: the guess, unless another is clearly better.
 

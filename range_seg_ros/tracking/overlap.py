@@ -6,7 +6,7 @@ import numpy as np
 
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.kernels.arrays import Bytes, CellInts, Ints, Records
-from range_seg_ros.kernels.compiled import kernel, signed
+from range_seg_ros.kernels.compiled import kernel, routine, signed
 from range_seg_ros.kernels.flags import cleared_flags, list_flagged
 from range_seg_ros.kernels.ordering import largest_first
 from range_seg_ros.kernels.pairs import PairTable, pair_number, pair_table
@@ -31,17 +31,21 @@ def count_overlap(piece: CellInts, count: int, before: CellInts | None, recall: 
     return overlap
 
 
+@routine
 def pooled_overlap(overlap: Overlap, numbers: Ints, numbers_before: Ints) -> Overlap:
     """The same for what those nodes have become part of. This frame's number 0 is left out."""
-    pooled = _no_overlap(int(overlap.pairs.used[0]))
+    pooled = _no_overlap(signed(overlap.pairs.used[0]))
     _pool(overlap, numbers, numbers_before, pooled)
     return pooled
 
 
+@routine
 def by_size(overlap: Overlap) -> Ints:
     """The pairs, those that share most first."""
-    shared = overlap.shared[1 : overlap.pairs.used[0] + 1]
-    return largest_first(shared) + 1
+    order = largest_first(overlap.shared[1 : overlap.pairs.used[0] + 1])
+    for i in range(len(order)):
+        order[i] += 1
+    return order
 
 
 def with_priors(graph: Graph, overlap: Overlap) -> Graph:
@@ -51,6 +55,7 @@ def with_priors(graph: Graph, overlap: Overlap) -> Graph:
     return Graph(nodes, graph.edges)
 
 
+@routine
 def _no_overlap(most: int) -> Overlap:
     return Overlap(pair_table(most), np.zeros(most + 1, np.int32), np.zeros(most + 1, np.int32))
 

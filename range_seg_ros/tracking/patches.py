@@ -1,5 +1,7 @@
 """The patches that colour cut from a key frame's facets, in the frames that follow it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from range_seg_ros.color.patches import Pieces
@@ -11,21 +13,17 @@ from range_seg_ros.sensing.grid import CELL, Grid, cell_at, corner_of
 from range_seg_ros.surfaces.normals import CellMap
 
 
-def cells_near_patches(grid: Grid, pieces: Pieces) -> CellBytes:
+class Patches(NamedTuple):
+    image: LabelImage  # of the key frame's pieces
+    host_of: Ints
+    near: CellBytes  # the cells about them
+
+
+def patches_of(grid: Grid, pieces: Pieces) -> Patches:
     near, first = np.zeros(grid.x.size, np.uint8), len(pieces.host_of) - len(pieces.looks)
-    _mark(grid, marked_places(pieces.facets.image >= first), pieces.facets.image.shape[1], near)
-    return near
-
-
-def carry_patches(
-    pieces: Pieces,
-    near: CellBytes,
-    cell_map: CellMap,
-    recalled: tuple[Transform, CellInts],
-    image: LabelImage,
-) -> None:
-    """Paint them into an image of facets, wherever that shows their hosts."""
-    _carry(cell_map, pieces.facets.image, (pieces.host_of, near), *recalled, image)
+    if len(pieces.looks):
+        _mark(grid, marked_places(pieces.facets.image >= first), pieces.facets.image.shape[1], near)
+    return Patches(pieces.facets.image, pieces.host_of, near)
 
 
 @kernel
@@ -38,15 +36,11 @@ def _mark(grid: Grid, pixels: Ints, width: int, near: CellBytes) -> None:
 
 
 @kernel
-def _carry(
-    cell_map: CellMap,
-    before: LabelImage,
-    known: tuple[Ints, CellBytes],
-    back: Transform,
-    place: CellInts,
-    image: LabelImage,
+def carry_patches(
+    patches: Patches, cell_map: CellMap, back: Transform, place: CellInts, image: LabelImage
 ) -> None:
-    (grid, cells, _, _), (host_of, near), (height, width) = cell_map, known, image.shape
+    """Paint them into an image of facets, wherever that shows their hosts."""
+    (grid, cells, _, _), (before, host_of, near), (height, width) = cell_map, patches, image.shape
     for cell in range(cells.first, cells.end):
         was = signed(place[cell])
         if not near[was] or cells.mean[cell] <= 0:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import CellBytes, CellFloats, CellInts, Transform
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 from range_seg_ros.kernels.rigid import inverted
 from range_seg_ros.surfaces.normals import CellMap
 from range_seg_ros.tracking.motion import cell_seen_at, fit_motion
@@ -27,19 +27,25 @@ class Recall(NamedTuple):
     unmoved: CellBytes  # whether it showed just the same
 
 
-def recall(cell_map: CellMap, before: CellMap | None, guess: Transform, start: Transform) -> Recall:
+def unrecalled(cell_map: CellMap, guess: Transform) -> Recall:
+    """For a frame that has none before it of its size."""
+    size = cell_map.grid.x.size
+    nowhere = np.zeros(size, np.int32)
+    return Recall(inverted(guess), guess, False, 0.0, nowhere, nowhere, np.zeros(size, np.uint8))
+
+
+@routine
+def recall(cell_map: CellMap, before: CellMap, guess: Transform, start: Transform) -> Recall:
     """`guess` is the motion from this frame to the earlier one, as far as it is known.
 
     The search for a better one begins at `start`.
     """
     size = cell_map.grid.x.size
     places, unmoved = np.zeros((2, size), np.int32), np.zeros(size, np.uint8)
-    back, is_related, share = guess, False, 0.0
-    if before is not None:
-        back = fit_motion(cell_map, before.normals, guess, start)
-        is_related, share = _trace(cell_map, before.cells.mean, back, places, unmoved)
-        if not is_related:
-            back, unmoved = guess, np.zeros(size, np.uint8)
+    back = fit_motion(cell_map, before.normals, guess, start)
+    is_related, share = _trace(cell_map, before.cells.mean, back, places, unmoved)
+    if not is_related:
+        back, unmoved = guess, np.zeros(size, np.uint8)
     return Recall(inverted(back), back, is_related, share, places[0], places[1], unmoved)
 
 

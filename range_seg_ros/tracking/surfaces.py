@@ -8,11 +8,11 @@ from range_seg_ros.config import Config
 from range_seg_ros.graph.partition import Partition
 from range_seg_ros.graph.smooth import join_facets
 from range_seg_ros.kernels.arrays import CellInts, Ids, Ints, LabelImage, Records
+from range_seg_ros.kernels.compiled import routine
 from range_seg_ros.kernels.forest import forest
 from range_seg_ros.kernels.painting import count_pixels
 from range_seg_ros.objects.parts import Survey, uncut
 from range_seg_ros.surfaces.shapes import Shapes, fit_shapes
-from range_seg_ros.surfaces.view import View
 from range_seg_ros.tracking.moments import Moment
 from range_seg_ros.tracking.overlap import Overlap, count_overlap, pooled_overlap, with_priors
 from range_seg_ros.tracking.surface_ids import SurfaceIds
@@ -30,14 +30,14 @@ class FoundSurfaces(NamedTuple):
     ids: Ids  # 0 where it is too small to have one
 
 
-def counted(
-    view: View, pieces: LabelImage, numbers: Ints, surfaces: int
-) -> tuple[LabelImage, Ints, Ints]:
-    """The pieces on the caller's pixels, and how many of those each piece and each surface has."""
-    image = view.enlarged(pieces)
-    pixels = count_pixels(image, len(numbers))
-    pixels[0] = 0
-    return image, pixels, np.bincount(numbers, pixels, surfaces).astype(np.int32)
+@routine
+def counted(pieces: LabelImage, numbers: Ints, surfaces: int) -> tuple[Ints, Ints]:
+    """How many pixels each piece has, and each of the surfaces that they are parts of."""
+    of_pieces, of_surfaces = count_pixels(pieces, len(numbers)), np.zeros(surfaces, np.int32)
+    of_pieces[0] = 0
+    for piece in range(len(numbers)):
+        of_surfaces[numbers[piece]] += of_pieces[piece]
+    return of_pieces, of_surfaces
 
 
 class SurfaceStream:
@@ -60,7 +60,8 @@ class SurfaceStream:
 
         if survey.seen is not view.working:
             image = image * (view.working.inverse > 0)
-        image, facet_pixels, pixels = counted(view, image, numbers, len(nodes))
+        image = view.enlarged(image)
+        facet_pixels, pixels = counted(image, numbers, len(nodes))
         wanted = (pixels >= config.min_surface_pixels).view(np.uint8)
         ids = self._ids.follow(
             nodes, wanted, pooled_overlap(overlap, numbers, before), recall.motion, clock

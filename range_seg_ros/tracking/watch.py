@@ -19,6 +19,7 @@ class Watch:
         self._anchor: Moment  # an earlier frame from the same place
         self._checked = 0.0  # the time of the last comparison with it
         self._last: Moment | None = None
+        self._is_moving = False  # by the last comparison
 
     def follow(self, moment: Moment) -> Background:
         """The background with which this frame is to be compared."""
@@ -37,8 +38,11 @@ class Watch:
         if (frame.camera, frame.inverse.shape) != (before.camera, before.inverse.shape):
             return False
         is_calm = is_at_rest(moment.step_back) and moment.recall.is_related
+        self._is_moving &= not is_calm
         if is_calm and now - self._checked < _CHECKED_EVERY:
             return True
+        if self._is_moving and not moment.is_review:  # and there is no background to lose
+            return False
         cell_map, anchored = moment.view.cell_map, anchor.view.cell_map
         motion, by_poses = moment.step_back, False
         if frame.pose is not None and before.pose is not None:
@@ -48,4 +52,5 @@ class Watch:
         votes, self._checked = count_votes(cell_map, anchored, motion), now
         if now - anchor.clock.now > _ANCHOR_LIFE and votes.shown >= _FULL_VIEW * votes.anchored:
             self._anchor = moment
-        return not has_moved(votes, by_poses)
+        self._is_moving = has_moved(votes, by_poses)
+        return not self._is_moving

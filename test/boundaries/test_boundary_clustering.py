@@ -10,6 +10,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
 
 from range_seg_ros.boundaries.deciding import binned, is_boundary, weighted_points
+from range_seg_ros.boundaries.detect import clustering_of, scales_of
 from range_seg_ros.boundaries.drops import DROP
 from range_seg_ros.boundaries.features import Features, measure_features
 from range_seg_ros.clustering.landmarks import choose_landmarks
@@ -23,7 +24,9 @@ from range_seg_ros.evaluation.rendering import render, tabletop
 def histogram():
     sample = render(tabletop(3), "stereo", size=(320, 240))
     seen = view(sample.depth, sample.camera)
-    features = measure_features(seen.working, seen.cell_map.noise, Config().boundary_min_step)
+    features = measure_features(
+        seen.working.inverse, seen.cell_map.noise, scales_of(seen.working, Config())
+    )
     points, weights = weighted_points(binned(features)[1])
     return points, np.ceil(weights)
 
@@ -106,7 +109,9 @@ def test_two_means_is_scikit_learns(histogram):
 def boundary_gaps(counts):
     """Which of the pairs of a sharp and a tallest gap the clustering calls boundaries."""
     gaps = np.repeat(np.float32(list(counts)), list(counts.values()), axis=0)
-    chosen = is_boundary(Features(np.zeros(len(gaps), DROP), *gaps.T.copy()), Config())
+    chosen = is_boundary(
+        Features(np.zeros(len(gaps), DROP), *gaps.T.copy()), clustering_of(Config())
+    )
     return set(map(tuple, gaps[chosen].tolist()))
 
 

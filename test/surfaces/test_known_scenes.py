@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from plain_scenes import BOX, CAMERA, X, Y, box_before_wall, noisy, round_thing
+from scipy.ndimage import gaussian_filter
 
 from range_seg_ros import Camera, Config, Pipeline
 from range_seg_ros.cli.settings import read_settings
@@ -99,6 +100,16 @@ def test_a_frame_full_of_small_faces_is_not_taken_for_noise(side, sigma):
     depth = 1 + 0.08 * (u % 2) + 0.16 * (v % 2) + 0.03 * ((u + v) % 3)
     correct = hoover.classify(truth, process(noisy(depth, sigma)).labels).correct
     assert len(correct) > 0.85 * len(np.unique(truth))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_crease_of_two_wavy_walls_is_one_line(seed):
+    waves = gaussian_filter(np.random.default_rng(seed).normal(size=X.shape), 10)
+    depth = 2 / (1 + 0.6 * abs(X + 0.2 * Y)) + 0.004 * waves / waves.std()
+    result = process(noisy(depth, 0.0005))
+    borders = np.count_nonzero(np.diff(result.labels), axis=1)
+    assert len(result.surfaces) == 2
+    assert np.count_nonzero(borders != 1) <= 3
 
 
 def test_a_lens_does_not_bend_a_plane():

@@ -90,7 +90,10 @@ def test_insertion_gives_unexplained_normals_a_component(monkeypatch):
 def test_cells_take_the_likeliest_component_or_their_neighbours_and_regions_keep_to_one():
     cell_map = cells_of(render(tabletop(2), "stereo"))
     components = mixture.fit_mixture(cell_map, mixture.NO_MIXTURE, Config())
-    chosen, normals = classes.classify(cell_map, components), cell_map.normals
+    chosen, normals = (
+        classes.classify(cell_map, components, cell_map.normals.level),
+        cell_map.normals,
+    )
     points = np.column_stack(projected(normals.x, normals.y, normals.z))
     densities = [
         np.log(weight)
@@ -104,6 +107,6 @@ def test_cells_take_the_likeliest_component_or_their_neighbours_and_regions_keep
     assert 0 < len(swayed) < 0.1 * len(chosen)
     assert np.mean(chosen[swayed] == chosen[swayed - 1]) > 0.97
     assert np.count_nonzero(np.diff(chosen)) < np.count_nonzero(np.diff(likeliest))
-    owner = connect_regions(cell_map, chosen, no_regions(cell_map)).owner
+    owner = connect_regions(cell_map, chosen, no_regions(chosen.size, 1)).owner
     owners = np.unique(np.stack([owner, chosen])[:, owner > 0], axis=1)[0]
     assert len(owners) == len(set(owners)) > 5

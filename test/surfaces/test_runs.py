@@ -44,7 +44,7 @@ def test_on_one_plane_the_regions_are_the_connected_components_of_the_classes(lo
     cell_map = view(1 + 0 * X).cell_map
     classes = runs_of(cell_map.grid.x.size, longest, np.random.default_rng(0)) % 3 - 1
     classes = np.where(cell_map.normals.level > 0, classes, -1).astype(np.int32)
-    owner = connect_regions(cell_map, classes, no_regions(cell_map)).owner
+    owner = connect_regions(cell_map, classes, no_regions(classes.size, 1)).owner
     first, second = (label(classes.reshape(-1, cell_map.grid.stride) == k)[0] for k in (0, 1))
     expected = (2 * first + np.maximum(2 * second - 1, 0)).ravel()
     expected *= np.bincount(expected)[expected] >= FEWEST_CELLS
