@@ -158,11 +158,11 @@ def _drums(rng: Generator, scale: float) -> list[Part]:
 def _lugs(rng: Generator, radius: float, height: float, thing: int) -> list[Part]:
     """Up to two small parts that stand out from a round wall."""
     reach, width, thick = radius * rng.uniform([0.2, 0.2, 0.04], [0.6, 0.8, 0.25])
-    top, turn = height * rng.uniform(0.3, 1), rng.uniform(0, np.pi)
+    top, turn = height * rng.uniform(0.1, 1), rng.uniform(0, np.pi)
     lug = Polyhedron(box_corners(reach, width, max(top - thick, 0), top))
     return [
         Part(lug, placed(turn=turn + side * np.pi) @ placed(0.95 * radius + reach / 2), thing)
-        for side in range(rng.choice([0, 0, 1, 2]))
+        for side in range(rng.choice([0, 0, 1, 2, 2]))
     ]
 
 

@@ -22,6 +22,7 @@ from range_seg_ros.surfaces.mixture import NO_MIXTURE, fit_mixture
 from range_seg_ros.surfaces.view import Viewer
 
 _MISREGISTERED = 0.12  # share of the pictures
+_GREY = 0.12  # the same; scanners and infrared cameras have no hues
 _SHIFT = 7  # pixels by which those are off, as a deviation
 PLAIN_WEIGHT = 5.0  # of the plain scenes' cases, of which each frame has few
 _STRIDE = 2  # pixels between those that are counted
@@ -43,6 +44,8 @@ def examples_of(sample: Sample, seed: int) -> Iterator[Example]:
     """With depth alone, and again with colour if the pipeline would use the picture."""
     config, random = Config(), np.random.default_rng(seed)
     color = painted(sample, random) if sample.color is None else sample.color
+    if random.random() < _GREY:
+        color = color[..., (1, 1, 1)]
     if random.random() < _MISREGISTERED:
         color = np.roll(color, random.normal(0, _SHIFT, 2).astype(int), (0, 1))
     given = with_context(read_depth(sample.depth, sample.camera, config), color, None, None, None)

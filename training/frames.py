@@ -21,9 +21,10 @@ _EVERYDAY_SEEDS = {
     "clutter": (*range(1700, 1900), *range(12_900, 14_100)),
     "heap": range(14_100, 14_400),
     "tote": (*range(1900, 2300), *range(14_400, 15_000)),
+    "leftovers": range(15_000, 16_300),
     "pallet": range(2300, 2400),
 }
-_BLOCK_SEEDS = range(2400)
+_BLOCK_SEEDS = range(3000)
 _TABLETOP_SEEDS = range(1000, 1240)  # the tests and benchmarks use lower ones
 _TABLETOP_SENSORS = ("ideal", "structured", "stereo", "tof")
 

@@ -6,9 +6,10 @@ from range_seg_ros.kernels.arrays import Doubles, Floats, Ints, Records
 from range_seg_ros.kernels.compiled import kernel
 from range_seg_ros.kernels.records import zeroed
 from range_seg_ros.kernels.vectors import dot, vector
-from range_seg_ros.objects.grouping import LEAST_WHOLE, Groups
+from range_seg_ros.objects.grouping import Groups
 from range_seg_ros.objects.records import THING
 
+_LEAST_WHOLE = -0.7  # log odds of being one whole thing, below which a group is not reported
 _SURELY_THING = 3.0  # log odds of lying on a thing
 _BARELY = 0.1  # log odds above the least for a report
 _DOUBT = 2.5  # log odds below those, within which a group is still followed
@@ -50,7 +51,7 @@ def _worth(groups: Groups) -> Floats:
     smaller = np.where(sizes[first] < sizes[second], first, second)
     sure = thing - _SURELY_THING
     sure[smaller[np.minimum(thing[first], thing[second]) > 0]] = -np.inf
-    return np.minimum(thing, np.maximum(groups.whole - LEAST_WHOLE, sure))
+    return np.minimum(thing, np.maximum(groups.whole - _LEAST_WHOLE, sure))
 
 
 def _with_like_panels(worth: Floats, groups: Ints, surface_of: Ints, parts: Records) -> Floats:

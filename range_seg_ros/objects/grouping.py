@@ -38,9 +38,10 @@ POLICY = Policy(
 # A second look at the groups, knowing which of them seem whole by themselves.
 MENDING = POLICY._replace(least_odds=-1.2, least_thing=0.1)
 _MENDINGS = 2
-LEAST_WHOLE = -0.7  # log odds of being one whole thing, below which a group is not reported
-# Such a group would be lost as background, so a scrap of a much larger one joins it more readily.
-_SCRAP_SHARE, _SCRAP_BONUS = 0.2, 1.5
+# A group with lower log odds of being whole, and under this share of a neighbour's size, is a
+# scrap. It joins that neighbour more readily.
+_DOUBTFUL, _SCRAP_SHARE, _SCRAP_BONUS = 1.0, 0.2, 1.5
+_PLAIN_TO_DEPTH = 100  # samples from which a node counts as large
 
 # Gives two odds for each node of a partition, from its features.
 NodeJudge = Callable[[Features, Partition], LogOdds]
@@ -73,22 +74,31 @@ def trained_judges(color: bool) -> Judges:
         return lambda features, *_: log_odds(network, features)
 
     judges = Judges(*map(judge, Judges._fields))
-    if color:
-        plain = trained_judges(False)
-        return judges._replace(
-            pair=partial(_with_second_opinion, judges.pair, plain.pair),
-            mend=partial(_with_second_opinion, judges.mend, plain.mend),
-        )
-    return judges
+    if not color:
+        return judges
+    plain = trained_judges(False)
+    return Judges(
+        partial(_on_nodes, judges.glance, plain.glance),
+        partial(_on_nodes, judges.look, plain.look),
+        partial(_on_edges, judges.pair, plain.pair),
+        partial(_on_nodes, judges.verdict, plain.verdict),
+        partial(_on_edges, judges.mend, plain.mend),
+    )
 
 
-def _with_second_opinion(
+def _on_nodes(
+    by_color: NodeJudge, by_depth: NodeJudge, features: Features, groups: Partition
+) -> LogOdds:
+    """Depth alone has half the say on a large node: a dark floor looks like a dark thing."""
+    nodes, odds = groups.graph.nodes, by_color(features, groups)
+    say = np.minimum(nodes["sums"]["count"] / _PLAIN_TO_DEPTH, 1) * ~_is_patch(nodes) / 2
+    return odds + say[:, None].astype(np.float32) * (by_depth(features, groups) - odds)
+
+
+def _on_edges(
     by_color: Judge, by_depth: Judge, features: Features, groups: Partition, chosen: Ints
 ) -> LogOdds:
-    """Print misleads colour, so depth alone has half the say, and all of it where nothing touches.
-
-    It knows nothing of patches.
-    """
+    """Print misleads colour, so depth alone has half the say, and all where nothing touches."""
     (nodes, edges), odds = groups.graph, by_color(features, groups, chosen)
     is_patch = _is_patch(nodes)
     on_patch = is_patch[edges["first"]] | is_patch[edges["second"]]
@@ -97,6 +107,7 @@ def _with_second_opinion(
 
 
 def _is_patch(nodes: Records) -> NDArray[np.bool_]:
+    """The networks for depth alone know nothing of those."""
     return 2 * nodes["patches"]["count"] > nodes["sums"]["count"]
 
 
@@ -136,8 +147,8 @@ def _favour_scraps(graph: Graph, chosen: Ints, odds: LogOdds) -> None:
         a, b = graph.nodes[edge.first].sums, graph.nodes[edge.second].sums
         small, large = (a, b) if a.count < b.count else (b, a)
         on_things = min(a.thing / a.count, b.thing / b.count) > 0.5
-        is_lost = small.whole < LEAST_WHOLE * small.count
-        if on_things and is_lost and small.count < _SCRAP_SHARE * large.count:
+        is_doubtful = small.whole < _DOUBTFUL * small.count
+        if on_things and is_doubtful and small.count < _SCRAP_SHARE * large.count:
             odds[case, 0] += _SCRAP_BONUS
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from range_seg_ros.evaluation.everyday import furniture, things
+from range_seg_ros.evaluation.everyday import furniture, textures, things
 from range_seg_ros.evaluation.everyday.arranging import cartons_in_layers, in_a_row, set_down
 from range_seg_ros.evaluation.everyday.chance import pick, spread, weighted
 from range_seg_ros.evaluation.everyday.furniture import OPEN
@@ -97,6 +97,22 @@ def _tote(rng: Generator) -> Layout:
     reach = np.array([tote.reach[0], tote.reach[1] * (3 if len(bodies) > len(heap) + 1 else 1)])
     around, on_table = _on_a_table(rng, bodies, reach)
     return around, focus._replace(center=on_table.center, azimuth=on_table.azimuth)
+
+
+def _leftovers(rng: Generator) -> Layout:
+    """A tote that is nearly empty. What a robot leaves to the last is flat or small."""
+    tote, count = random_tote(rng, spread(rng, 0.35, 0.7)), pick(rng, (0, 1, 1, 2, 2, 3, 4, 6))
+    mix, longest = pick(rng, (things.PICKING, things.DESK)), min(0.25, 1.5 * min(tote.half))
+    drawn = _draw(rng, mix, 3 * count, longest=longest)
+    drawn = sorted(drawn, key=lambda thing: np.ptp(thing.hull, axis=0).min() * spread(rng, 0.4, 2))
+    heap = _placed(settled(rng, drawn[:count], tote.half, tote.slope), at(z=tote.floor))
+    bottom, *rest = tote.body.parts
+    if rng.random() < 0.12:  # print that is no thing
+        ground = textures.plain(tuple(bottom.material.picture[0, 0].tolist()), 256)
+        picture = textures.printed(rng, ground, int(rng.integers(1, 4)))
+        bottom = bottom._replace(material=bottom.material._replace(picture=picture))
+    bodies, on_table = _on_a_table(rng, [Body([bottom, *rest]), *heap], np.array(tote.reach))
+    return bodies, on_table._replace(radius=1.1 * float(np.mean(tote.reach)), elevation=(65, 110))
 
 
 def _floor(rng: Generator) -> Layout:
@@ -332,6 +348,7 @@ LAYOUTS: dict[str, tuple[float, Callable[[Generator], Layout]]] = {
     "desk": (0.1, _desk),
     "heap": (0.11, _heap),
     "tote": (0.16, _tote),
+    "leftovers": (0.0, _leftovers),
     "floor": (0.06, _floor),
     "pallet": (0.07, _pallet),
     "shelf": (0.06, _shelf),
