@@ -18,6 +18,7 @@ from range_seg_ros.evaluation.rendering import camera_for, swaying_loop, tableto
 from range_seg_ros.io.camera_files import read_camera  # noqa: E402
 from range_seg_ros.io.image_files import read_depth  # noqa: E402
 from range_seg_ros.ros.camera_messages import depth_message, info_message  # noqa: E402
+from range_seg_ros.ros.memory import keep_freed_memory  # noqa: E402
 
 WHOLE_JOB = ("labels", "boundaries", "surfaces")
 
@@ -45,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def prepare(arguments: argparse.Namespace) -> "Film":
     """Set up the middleware, before ROS starts, and load the frames."""
+    keep_freed_memory()  # or this subscriber is slower than the node on large clouds
     Rig.tuned = arguments.shared_memory
     film = Film.read(arguments.frames_from) if arguments.frames_from else Film.render((640, 480))
     middleware = "the shared-memory profile" if arguments.shared_memory else "default settings"

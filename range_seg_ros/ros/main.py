@@ -1,14 +1,14 @@
 """The range_seg_node executable."""
 
-import ctypes
 import os
-import platform
 import signal
 import sys
 import threading
 import time
 import traceback
 from typing import Any
+
+from range_seg_ros.ros.memory import keep_freed_memory
 
 _STOP_POLL = 0.1  # seconds between looks for a signal
 _GRACE = 4.0  # seconds to stop in; a frame takes far less, and `ros2 launch` waits for 5
@@ -17,9 +17,6 @@ _LAST_RESORT = 10  # seconds after a signal, when SIGALRM ends the process
 # The executor only serves parameters, timers and /clock. A simulator's 1 kHz clock would keep it
 # busy in Python, and the frame thread waiting for the interpreter lock.
 _EXECUTOR_PAUSE = 0.005  # seconds after each callback
-# glibc's M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX. Left alone, it returns every block over
-# 32 MB to the kernel, and mapping a large cloud's pages anew takes longer than filling them.
-_MALLOC_OPTIONS = {-1: 256 * 2**20, -4: 0, -8: 1}
 
 _NO_ROS = (
     "range_seg_node needs ROS 2 ({error}). Source your installation's setup.bash, or on a machine "
@@ -35,9 +32,7 @@ def main() -> int:
     # Read when NumPy and OpenCV load. Their pools would spin on our small matrices.
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")
-    if platform.libc_ver()[0] == "glibc":
-        for option, value in _MALLOC_OPTIONS.items():
-            ctypes.CDLL(None).mallopt(option, value)
+    keep_freed_memory()
     # Signals only raise a flag, and the node has a thread of its own. So no signal can break into
     # a frame, a compilation or the clean-up, not even the second one that `ros2 launch` sends.
     server = _Server()
