@@ -5,8 +5,10 @@
 The reference sets come from --data or RANGE_SEG_DATA; without them only rendered scenes are scored.
 """
 
+from dataclasses import replace
 from functools import cache
 
+import numpy as np
 from opencv_planes import OpenCVPlanes
 from plane_clusters import plane_and_clusters
 from tables import Rows, print_tables, read_arguments
@@ -43,6 +45,9 @@ def samples(name: str) -> list[Sample]:
         return list(map(everyday, EVERYDAY_SEEDS))
     if name == "ycbv":
         return [samples(recording)[0] for recording in RECORDINGS[2:]]
+    if name == "ycbv mended":
+        scored = (np.where(s.objects == 255, NOT_SCORED, s.objects) for s in samples("ycbv"))
+        return [replace(s, objects=o) for s, o in zip(samples("ycbv"), scored, strict=True)]
     if not sensor:
         return list(read_folder(arguments.data / name))
     return [render(tabletop(seed, cluttered=kind == "clutter"), sensor) for seed in SEEDS]
@@ -73,7 +78,8 @@ def beside_opencv(name: str, score: str) -> list[str]:
 
 def objects() -> Rows:
     yield ["Set", "Scores", "Depth alone", "With colour", "Plane and clusters"]
-    for name in [*reference("household", "hots", "osd", "ycbv", "pallet", "bins"), "everyday"]:
+    real = reference("household", "hots", "osd", "ycbv", "ycbv mended", "pallet", "bins")
+    for name in [*real, "everyday"]:
         names = ("on_contents", "contents_covered") if name == "bins" else ("whole", "real")
         baseline = Scorecard()
         for sample in samples(name):

@@ -20,7 +20,8 @@ from range_seg_ros.graph import smooth
 from range_seg_ros.graph.partition import Judge, Partition
 from range_seg_ros.kernels.network import Network, log_odds
 from range_seg_ros.objects.grounds import LEVEL, UNKNOWN
-from range_seg_ros.objects.grouping import Judges, NodeJudge, group_nodes, network_path
+from range_seg_ros.objects.grouping import group_nodes
+from range_seg_ros.objects.judges import Judges, NodeJudge, network_path
 from range_seg_ros.objects.parts import parts_of, uncut
 
 _SURE = 3.0  # log odds with which the truth answers, give or take one

@@ -7,7 +7,7 @@ import numpy as np
 from range_seg_ros.color.flooding import LARGE, Search, flood
 from range_seg_ros.color.tones import Tones, distance, hue_distance, tone_at
 from range_seg_ros.kernels.arrays import CellFloats, CellInts, Floats, Records
-from range_seg_ros.kernels.compiled import kernel, signed, single
+from range_seg_ros.kernels.compiled import kernel, routine, signed, single
 from range_seg_ros.sensing.grid import Grid
 from range_seg_ros.surfaces.regions import Regions, size_of
 
@@ -28,6 +28,7 @@ class Blobs(NamedTuple):
     limits: Floats  # for each facet, the distance from which a colour stands out
 
 
+@routine
 def find_blobs(grid: Grid, regions: Regions, tones: Tones) -> tuple[Blobs, int]:
     """The blobs, and how many there are."""
     size, count = grid.x.size, len(regions.table)

@@ -16,7 +16,7 @@ from range_seg_ros.color.tones import (
 )
 from range_seg_ros.graph.records import PATCH_SUMS
 from range_seg_ros.kernels.arrays import CellInts, ColorImage, Floats, Ints, Record, Records
-from range_seg_ros.kernels.compiled import helper, kernel, signed, single
+from range_seg_ros.kernels.compiled import helper, kernel, routine, signed, single
 from range_seg_ros.kernels.forest import forest
 from range_seg_ros.kernels.records import copied
 from range_seg_ros.kernels.solvers import add_sample
@@ -69,13 +69,15 @@ def cut_patches(
     return pieces
 
 
+@routine
 def _with_free_cells(grid: Grid, facets: Facets) -> CellInts:
     """A thin thing unsettles the cells that it lies in, though their pixels go to the plane."""
-    # Cells that reach past the image's edge stay free.
-    owner = facets.regions.owner.copy()
-    middles = facets.image[CELL // 2 : -1 : CELL, CELL // 2 : -1 : CELL]
-    cells = owner[grid.first : grid.end].reshape(grid.rows, -1)[: len(middles), : middles.shape[1]]
-    cells += middles * (cells == 0)
+    owner, (height, width) = facets.regions.owner.copy(), facets.image.shape
+    for row in range(height // CELL):  # cells that reach past the image's edge stay free
+        for column in range(width // CELL):
+            cell = grid.first + row * grid.stride + column
+            if not owner[cell]:
+                owner[cell] = facets.image[row * CELL + CELL // 2, column * CELL + CELL // 2]
     return owner
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from range_seg_ros.kernels.arrays import CellFloats, ColorImage, Ids
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
 from range_seg_ros.kernels.numbers import log2
 from range_seg_ros.sensing.grid import CELL, CELL_PIXELS, Grid
 
@@ -23,8 +23,10 @@ class Tones(NamedTuple):
     blue: CellFloats
 
 
+@routine
 def cell_tones(color: ColorImage, grid: Grid) -> Tones:
-    tones = Tones(*np.zeros((3, grid.x.size), np.float32))
+    fields = np.zeros((3, grid.x.size), np.float32)
+    tones = Tones(fields[0], fields[1], fields[2])
     rows = color.reshape(len(color), -1)
     _average(rows, grid, np.empty(rows.shape[1], np.uint16), tones)
     return tones

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from range_seg_ros.kernels.arrays import Floats, Record
-from range_seg_ros.kernels.compiled import Scalar, helper, kernel, routine, single
+from range_seg_ros.kernels.compiled import Scalar, helper, kernel, single
 from range_seg_ros.kernels.lanes import LANES, load_lanes, magnitude, store_lanes, where
 from range_seg_ros.kernels.vectors import Vector, unit
 from range_seg_ros.scene.fitted_surfaces import (
@@ -24,10 +24,10 @@ _LEAST_FACING = 1e-3  # cosine between a normal and the way back to the camera
 _GROUP = 3 * LANES  # numbers in sixteen normals
 
 
-@routine
 def fitted_normals(surfaces: FittedSurfaces) -> Annotated[NDArray[np.float32], "height, width, 3"]:
     """Unit vectors that face the camera, NaN where there is no surface."""
     height, width = len(surfaces.runs.first) - 1, surfaces.runs.width
+    # NumPy asks for huge pages, which a routine would not, and a large frame needs them here.
     normals = np.empty(3 * height * width + _GROUP, np.float32)
     groups = np.empty(len(surfaces.shapes) * _GROUP, np.float32)
     _fill(surfaces, groups, scratch_planes(width), normals)

@@ -12,7 +12,8 @@ from range_seg_ros.objects.boxes import Faces, fit_boxes
 from range_seg_ros.objects.candidates import find_candidates
 from range_seg_ros.objects.clouds import gather_clouds
 from range_seg_ros.objects.grounds import UNKNOWN
-from range_seg_ros.objects.grouping import group_nodes, trained_judges
+from range_seg_ros.objects.grouping import group_nodes
+from range_seg_ros.objects.judges import trained_judges
 from range_seg_ros.objects.limits import within_limits
 from range_seg_ros.objects.parts import Parts, Survey, parts_of
 from range_seg_ros.objects.supports import stand_things
