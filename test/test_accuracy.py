@@ -16,7 +16,7 @@ LOWER_IS_BETTER = {"pieces", "boundary_thickness", "normal_error", "radius_error
 # The worst that each score may be. A name of one word is a reference set, which may be absent.
 FLOORS = {
     "household": {
-        "whole": 0.82, "real": 0.82, "purity": 0.935, "pieces": 3, "outline_marked": 0.98,
+        "whole": 0.85, "real": 0.85, "purity": 0.94, "pieces": 3, "outline_marked": 0.98,
         "sound_boxes": 0.99,
     },
     "hots": {"whole": 0.62, "real": 0.89},
@@ -75,7 +75,8 @@ FLOORS = {
 }  # fmt: skip
 WITH_COLOR = {
     "household": {"whole": 0.9, "real": 0.88},
-    "hots": {"whole": 0.76, "real": 0.82},
+    "hots": {"whole": 0.78, "real": 0.84},
+    "bins": {"on_contents": 0.945, "contents_covered": 0.95},
     "osd": {"whole": 0.99, "real": 0.93},
     "pallet": {"whole": 10 / 12},
 }

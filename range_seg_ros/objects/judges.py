@@ -5,16 +5,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from range_seg_ros.graph.partition import (
-    Judge,
-    Partition,
-)
+from range_seg_ros.graph.partition import Judge, Partition
 from range_seg_ros.graph.records import Graph
 from range_seg_ros.kernels.arrays import Ints, Record, Records
 from range_seg_ros.kernels.compiled import helper, kernel
 from range_seg_ros.kernels.network import Features, LogOdds, load_network, log_odds
 
-_LARGE = 100  # samples
+_LARGE = 100  # samples of a node on which depth alone has its full share of the say
 
 # Gives two odds for each node of a partition, from its features.
 NodeJudge = Callable[[Features, Partition], LogOdds]
