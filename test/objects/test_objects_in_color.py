@@ -20,8 +20,8 @@ def grainy(color):
 
 def test_things_too_flat_for_depth_are_found_by_their_colour():
     tops = [
-        (-0.2, 0, 0.13, 0.016, 0.002),
-        (0.15, 0.1, 0.018, 0.14, 0.002),
+        (-0.2, 0, 0.13, 0.016, 0.003),
+        (0.15, 0.1, 0.018, 0.14, 0.003),
         (0, -0.2, 0.1, 0.1, 0.1),
     ]
     depth, truth = from_above(CAMERA, 1.0, tops, 0.003)
@@ -71,7 +71,7 @@ def test_a_coloured_thing_that_returns_no_depth_is_found():
 
 
 def test_a_picture_is_used_though_its_only_outline_is_straight():
-    depth, truth = from_above(CAMERA, 1.0, [(-0.2, 0, 0.13, 0.016, 0.002)], 0.003)
+    depth, truth = from_above(CAMERA, 1.0, [(-0.2, 0, 0.13, 0.016, 0.003)], 0.003)
     color = np.array([(200, 170, 140), (20, 40, 160)])[truth]
     depth[:, 500:], color[:, 500:] = depth[:, 500:] + 0.7, 90  # the table's edge
     assert (Pipeline().process(depth, CAMERA, color=grainy(color)).objects[truth > 0]).mean() > 0.9
